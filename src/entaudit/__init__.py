@@ -1,0 +1,1 @@
+"""Measure how accurate entity links are, for the least expert time."""

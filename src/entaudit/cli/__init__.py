@@ -1,0 +1,1 @@
+"""Thin commands: parse, call, print. Heavy modules are imported inside each command."""

@@ -1,0 +1,89 @@
+"""What commands print: results on standard output, progress and notes on standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from entaudit.progress import Progress
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def plain(text: str) -> str:
+    """Keep users' text from acting as terminal escape codes."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def say(text: str = "") -> None:
+    print(plain(text), flush=True)
+
+
+def note(text: str) -> None:
+    print(plain(text), file=sys.stderr, flush=True)
+
+
+def print_json(result: Mapping[str, object]) -> None:
+    print(json.dumps(result, allow_nan=False), flush=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table whose first column is a name and whose others are figures."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(name, justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(plain(str(cell)) for cell in row))
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Show a bar on a terminal. In a log, print a line every ten seconds."""
+    if not sys.stderr.isatty():
+        yield _progress_lines()
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+    ) as bar:
+        task = bar.add_task("Working", total=None)
+
+        def report(step: str, done: int, total: int | None) -> None:
+            bar.tasks[0].total = total  # update() cannot set a total back to unknown
+            bar.update(task, description=plain(step), completed=done)
+
+        yield report
+
+
+def _progress_lines() -> Progress:
+    from time import monotonic
+
+    last = monotonic()
+
+    def report(step: str, done: int, total: int | None) -> None:
+        nonlocal last
+        if monotonic() - last >= 10:
+            last = monotonic()
+            note(f"{step}: {done:,}" + (f" of {total:,}" if total else ""))
+
+    return report

@@ -1,0 +1,21 @@
+"""The errors that a user can mend. Their messages name the cause and, if known, the remedy."""
+
+
+class EntauditError(Exception):
+    """Bad input, or a file that cannot be read or written. Commands exit with status 1."""
+
+
+class UsageError(EntauditError):
+    """Settings that are out of range or do not go together. Commands exit with status 2."""
+
+
+class InputError(EntauditError):
+    """A fault at a known place in a user's file."""
+
+    def __init__(self, path: object, problem: str, line: int | None = None) -> None:
+        super().__init__(path, problem, line)
+        self.path, self.problem, self.line = path, problem, line
+
+    def __str__(self) -> str:
+        place = self.path if self.line is None else f"{self.path}, line {self.line}"
+        return f"{place}: {self.problem}"
