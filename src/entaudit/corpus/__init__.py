@@ -1,0 +1,1 @@
+"""Links, documents and concepts: one reader per format, and the frozen snapshot."""

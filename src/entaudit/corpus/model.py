@@ -1,0 +1,83 @@
+"""What a corpus is made of: what readers find, and the links that an audit draws."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+Span = tuple[int, int]
+"""Characters into a text, with the end exclusive."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """One mention with its concept, at its place in a snapshot.
+
+    `label` is empty if the corpus has none. `spans` index `text`: several for a discontiguous
+    mention, none if unknown. `aligned` is false only if there is a text and the spans do not point
+    at the mention in it; `text` is then withheld. The corpus's own offsets are the spans less
+    `location_start`.
+    """
+
+    position: int
+    link_id: str
+    mention: str
+    form: str
+    concept: str
+    label: str = ""
+    stratum: int = 0
+    cluster: int = 0
+    doc_id: str | None = None
+    spans: tuple[Span, ...] = ()
+    aligned: bool = True
+    location: str | None = None
+    location_start: int = 0
+    text: str | None = None
+    extra: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        """Undo `dataclasses.asdict` and a trip through JSON."""
+        return cls(**{**fields, "spans": tuple((start, end) for start, end in fields["spans"])})
+
+
+class Mention(NamedTuple):
+    """A mention as a reader finds it, linked or not.
+
+    `aligned` is None if the reader has not seen the text. `location_start` is None if the spans
+    count from the start of an abstract whose place in the text is not yet known.
+    """
+
+    line: int | None
+    mention: str
+    concept: str
+    label: str = ""
+    doc_id: str = ""
+    spans: tuple[Span, ...] = ()
+    aligned: bool | None = None
+    location: str = ""
+    extra: Mapping[str, str] = {}
+    location_start: int | None = 0
+    id: str = ""
+    text: str = ""
+
+
+class Document(NamedTuple):
+    """A whole text. A title and an abstract are joined by one line break."""
+
+    line: int | None
+    doc_id: str
+    text: str
+    abstract_start: int | None = None
+
+    @classmethod
+    def of_parts(cls, line: int | None, doc_id: str, title: str, abstract: str) -> Self:
+        return cls(line, doc_id, f"{title}\n{abstract}" if abstract else title, len(title) + 1)
+
+
+class Ignored(NamedTuple):
+    """An annotation that its format says is no mention. It is counted under its reason."""
+
+    reason: str
+
+
+Record = Mention | Document | Ignored

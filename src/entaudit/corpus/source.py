@@ -1,0 +1,44 @@
+"""Where a corpus is, and how to read it."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from entaudit.corpus.model import Record
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Held:
+    """Records that Python holds in memory, standing in for a file."""
+
+    name: str
+    read: Callable[[], Iterable[Record]]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Source:
+    """The files or folders of a corpus.
+
+    `columns` maps a link table's column to its name in the file, as in `{"mention": "span"}`; an
+    empty name means that the table has no such column. `strata` is a TOML file or a column's name.
+    """
+
+    paths: Sequence[PathLike | Held]
+    documents: Sequence[PathLike | Held] = ()
+    format: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    encoding: str = "utf-8"
+    strata: PathLike | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("paths", "documents"):
+            given = getattr(self, name)
+            items = [given] if isinstance(given, str | os.PathLike | Held) else given
+            paths = tuple(item if isinstance(item, Held) else Path(item) for item in items)
+            object.__setattr__(self, name, paths)

@@ -1,0 +1,68 @@
+"""Open users' files, gzipped or not, and turn what can go wrong into errors that name them."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, cast
+
+from entaudit.errors import InputError, UsageError
+
+LONGEST = 20_000_000
+"""The most characters in one line, cell or document: some twenty long books."""
+
+
+def too_long(path: object, what: str, line: int | None) -> InputError:
+    problem = f"{what} is longer than the limit of {LONGEST:,} characters. Is the file damaged?"
+    return InputError(path, problem, line)
+
+
+def suffix(path: Path) -> str:
+    """The extension in lower case, looking through `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            yield cast(IO[bytes], stream)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(path, f"the gzip file is damaged or cut short ({error}).") from None
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(error.filename, f"{error.strerror}.") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[IO[str]]:
+    """Line endings are left as they are, because offsets count them."""
+    codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
+    with open_bytes(path) as stream:
+        try:
+            text = io.TextIOWrapper(stream, codec, errors, newline="")
+        except LookupError:
+            raise UsageError(f"--encoding {encoding} is not a known text encoding.") from None
+        try:
+            yield text
+        except UnicodeError:
+            raise not_text(path, encoding) from None
+
+
+def not_text(path: Path, encoding: str) -> InputError:
+    return InputError(
+        path,
+        f"this is not {encoding.upper()} text. Save it as UTF-8, or name its encoding, "
+        "as in --encoding cp1252 or --encoding utf-16.",
+    )
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Yield each line with its ending."""
+    with open_text(path, encoding) as stream:
+        for number, line in enumerate(iter(partial(stream.readline, LONGEST), ""), 1):
+            if len(line) == LONGEST:
+                raise too_long(path, "the line", number)
+            yield line
