@@ -1,0 +1,40 @@
+"""The options that choose a design and a target, shared by `new`, `plan` and `simulate`."""
+
+from typing import Annotated
+
+import typer
+
+from entaudit.sampling.settings import Design, Interval
+
+DesignOption = Annotated[
+    Design, typer.Option("--design", case_sensitive=False, help="How links are drawn.")
+]
+IntervalOption = Annotated[
+    Interval | None,
+    typer.Option(
+        "--interval",
+        case_sensitive=False,
+        help="The kind of interval. Default: korn-graubard, or wald for the paper design.",
+    ),
+]
+MarginOption = Annotated[
+    float, typer.Option("--margin", help="Stop when half the interval's width is at most this.")
+]
+ConfidenceOption = Annotated[
+    float, typer.Option("--confidence", help="How often the interval should hold the truth.")
+]
+PerClusterOption = Annotated[
+    int | None,
+    typer.Option(
+        "--per-cluster",
+        help="The most links to judge in each drawn cluster, for twcs, stwcs and paper. "
+        "Default: 5.",
+    ),
+]
+SeedOption = Annotated[
+    int, typer.Option("--seed", help="The same links, settings and seed give the same sample.")
+]
+HoursOption = Annotated[
+    float | None,
+    typer.Option("--hours", help="Stop after this much judging time, instead of at a margin."),
+]

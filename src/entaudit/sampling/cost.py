@@ -1,0 +1,163 @@
+"""What verdicts cost in time: Equation 6, its fit to logged times, and comparisons with srs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from entaudit.errors import UsageError
+from entaudit.sampling.frame import Floats, Numbers, Totals
+from entaudit.sampling.intervals import korn_graubard
+
+FEWEST_TIMES = 3
+"""The logged times of each kind, with and without a switch, that a fit needs."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Seconds for each link, and further seconds for each switch of cluster."""
+
+    base: float = 12.97
+    switch: float = 11.59
+
+    def __post_init__(self) -> None:
+        if not (0 < self.base < math.inf and 0 <= self.switch < math.inf):
+            raise UsageError(
+                "the seconds per link must be above 0 and the seconds per switch at least 0, "
+                f"not {self.base:g} and {self.switch:g}"
+            )
+
+    @property
+    def slowdown(self) -> float:
+        return (self.base + self.switch) / self.base
+
+    def minutes(self, links: float, switches: float) -> float:
+        """Equation 6."""
+        return (links * self.base + switches * self.switch) / 60
+
+    def each(self, clusters: Numbers) -> Floats:
+        """The seconds for each link of a series, given its cluster."""
+        return self.base + self.switch * switched(clusters)
+
+
+PAPER_COST = Cost()
+
+
+@dataclass(frozen=True)
+class Timing:
+    """What annotators' logs show. The constants are the paper's unless `fitted`."""
+
+    cost: Cost
+    fitted: bool
+    links: int
+    """Verdicts, counting a link once for each annotator who judged it."""
+    switches: int
+    timed: int
+    """The verdicts that have a logged time."""
+    logged_minutes: float
+    minutes: float
+    """The logged times, and Equation 6 for the verdicts that have none."""
+
+    def minutes_left(self, links: float) -> float:
+        """A forecast for so many more verdicts, at the pace so far."""
+        if self.timed >= FEWEST_TIMES:
+            return links * self.logged_minutes / self.timed
+        return self.cost.minutes(links, links * (self.switches + 1) / (self.links + 1))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The audit's minutes by Equation 6, against those of simple random sampling."""
+
+    minutes: float
+    srs_minutes: float
+    srs_links: int
+    srs_switches: float
+    low: float | None = None
+    high: float | None = None
+    """A 95% bootstrap interval for `srs_minutes`, where they come from permutations."""
+
+    @property
+    def ratio(self) -> float:
+        return self.minutes / self.srs_minutes
+
+
+def switched(clusters: Numbers) -> Numbers:
+    """Whether each link follows one of another cluster. The first follows none."""
+    flags = np.zeros(len(clusters), dtype=bool)
+    flags[1:] = clusters[1:] != clusters[:-1]
+    return flags
+
+
+def fit(logs: Sequence[tuple[ArrayLike, ArrayLike]]) -> Timing:
+    """Fit Equation 6 to one (seconds, clusters) pair per annotator, each in the order judged.
+
+    Seconds are NaN where none were logged.
+    """
+    seconds = np.concatenate([np.empty(0), *(np.asarray(log[0], dtype=float) for log in logs)])
+    flags = [switched(np.asarray(log[1])) for log in logs]
+    switch = np.concatenate([np.empty(0, dtype=bool), *flags])
+    # An annotator's first link is no transition of either kind.
+    follows = np.concatenate([np.empty(0, dtype=bool), *(np.arange(len(f)) > 0 for f in flags)])
+    timed = ~np.isnan(seconds)
+    stays, moves = seconds[timed & follows & ~switch], seconds[timed & switch]
+    fitted = bool(min(len(stays), len(moves)) >= FEWEST_TIMES and stays.sum() > 0)
+    cost = PAPER_COST
+    if fitted and moves.mean() >= stays.mean():
+        cost = Cost(float(stays.mean()), float(moves.mean() - stays.mean()))
+    elif fitted and moves.sum() > 0:
+        # Least squares, given that a switch cannot save time.
+        cost = Cost(float(seconds[timed & follows].mean()), 0.0)
+    else:
+        fitted = False
+    logged = float(seconds[timed].sum()) / 60
+    return Timing(
+        cost=cost,
+        fitted=fitted,
+        links=len(seconds),
+        switches=int(switch.sum()),
+        timed=int(timed.sum()),
+        logged_minutes=logged,
+        minutes=logged + cost.minutes(int((~timed).sum()), int((switch & ~timed).sum())),
+    )
+
+
+def at_equal_size(
+    clusters: ArrayLike, switches: int, cost: Cost, seed: int = 42, permutations: int = 1000
+) -> Comparison:
+    """The paper's comparison (Section 4.3): the same links, judged in a random order."""
+    order, random = np.array(clusters), np.random.default_rng(seed)
+    counts = np.empty(permutations)
+    for index in range(permutations):
+        random.shuffle(order)
+        counts[index] = np.count_nonzero(order[1:] != order[:-1])
+    means = random.choice(counts, (1000, permutations)).mean(axis=1)
+    links, mean = len(order), float(means.mean())
+    low, high = (cost.minutes(links, float(q)) for q in np.quantile(means, (0.025, 0.975)))
+    return Comparison(
+        cost.minutes(links, switches), cost.minutes(links, mean), links, mean, low, high
+    )
+
+
+def at_equal_precision(
+    links: int,
+    switches: int,
+    cost: Cost,
+    totals: Totals,
+    accuracy: float,
+    margin: float,
+    confidence: float,
+) -> Comparison:
+    """Against the simple random sample whose exact interval has the same margin."""
+    population = sum(totals.links)
+    least, most = 1, population
+    while least < most:
+        count = (least + most) // 2
+        size = count * (population - 1) / (population - count)
+        low, high = korn_graubard(accuracy, size, confidence)
+        least, most = (least, count) if high - low <= 2 * margin else (count + 1, most)
+    same = (sum(totals.squares) - population) / max(population * (population - 1), 1)
+    expected = (least - 1) * (1 - same)
+    return Comparison(cost.minutes(links, switches), cost.minutes(least, expected), least, expected)

@@ -1,0 +1,112 @@
+"""The corpus as sampling sees it: how many links each form-and-concept group has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from entaudit.errors import EntauditError
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Numbers = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Totals:
+    """All that estimation needs to know of the frame, with one entry per stratum."""
+
+    links: Sequence[int]
+    clusters: Sequence[int]
+    squares: Sequence[int]
+    """The sum of the squared cluster sizes."""
+
+    def __post_init__(self) -> None:
+        # JSON brings lists back.
+        vars(self).update({name: tuple(counts) for name, counts in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The groups sorted into cells: those of one size within one stratum. Smallest size first."""
+
+    groups: Ints
+    """Group numbers, cell after cell."""
+    first: Ints
+    """Where each cell starts in `groups`."""
+    count: Ints
+    size: Ints
+    stratum: Ints
+    ends: Ints
+    """The links in this cell and all before it."""
+
+
+class Frame:
+    """One entry per group, by stratum, then cluster, then concept.
+
+    A link's position is its index in that order. Nothing here has an entry per link.
+    `salt` is mixed with the seed. Without it, a corpus whose sampled errors had been corrected
+    would be sampled at the very same places, and would score a false 100%.
+    """
+
+    def __init__(
+        self, sizes: ArrayLike, clusters: ArrayLike, strata: ArrayLike, salt: int = 0
+    ) -> None:
+        self.salt = salt
+        self.sizes: Ints = np.asarray(sizes, dtype=np.int64)
+        self.clusters: Numbers = np.asarray(clusters)
+        self.strata: Numbers = np.asarray(strata)
+        if not len(self.sizes):
+            raise EntauditError("the corpus has no links to audit")
+        self.group_edges: Ints = np.concatenate(([0], np.cumsum(self.sizes)))
+        """The position of each group's first link, and then the number of links."""
+        self.links = int(self.group_edges[-1])
+
+    def random(self, seed: int, stream: int = 0) -> np.random.Generator:
+        # Fixed widths, so that no two triples give the same entropy.
+        return np.random.Generator(np.random.PCG64((stream << 64 | self.salt) << 64 | seed))
+
+    @cached_property
+    def cluster_edges(self) -> Ints:
+        return self.group_edges[np.append(run_starts(self.clusters), len(self.sizes))]
+
+    @cached_property
+    def stratum_edges(self) -> Ints:
+        numbers = np.arange(int(self.strata[-1]) + 2, dtype=self.strata.dtype)
+        return self.group_edges[self.strata.searchsorted(numbers)]
+
+    @cached_property
+    def totals(self) -> Totals:
+        firsts = self.cluster_edges.searchsorted(self.stratum_edges)
+        squares = np.concatenate(([0], np.cumsum(np.diff(self.cluster_edges) ** 2)))
+        return Totals(
+            links=np.diff(self.stratum_edges).tolist(),
+            clusters=np.diff(firsts).tolist(),
+            squares=np.diff(squares[firsts]).tolist(),
+        )
+
+    @cached_property
+    def cells(self) -> Cells:
+        groups = np.argsort(self.sizes, kind="stable")
+        sizes, strata = self.sizes[groups], self.strata[groups].astype(np.int64)
+        first = run_starts(sizes * len(self.stratum_edges) + strata)
+        count = np.diff(first, append=len(groups))
+        return Cells(
+            groups, first, count, sizes[first], strata[first], np.cumsum(count * sizes[first])
+        )
+
+
+def run_starts(values: Numbers) -> Ints:
+    """The index at which each run of equal values starts."""
+    starts = np.ones(len(values), dtype=bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts.nonzero()[0]
+
+
+def owner(edges: Ints, positions: Ints) -> Ints:
+    """The group, cluster or stratum that holds each position."""
+    return edges.searchsorted(positions, side="right") - 1
