@@ -1,0 +1,113 @@
+"""Time type-ahead search in a synthetic catalogue of a million names.
+
+    python benchmarks/search.py [--names 1000000]
+
+The baseline is one SQLite scan of the preferred names with LIKE. Exits with 1 if any query's
+median time reaches 100 ms.
+"""
+
+import argparse
+import csv
+import random
+import sqlite3
+import statistics
+import string
+import sys
+import tempfile
+import time
+from contextlib import closing
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+
+from entaudit.corpus.concepts.build import build_catalogue
+from entaudit.corpus.concepts.catalogue import Catalogue
+
+TARGET_MS = 100
+VOCABULARIES = ["UMLS", "NCIT", "CHEBI", "OMIT", "NCBITaxon", "MESH"]
+COMMON = ["of", "protein", "disease", "acid", "cell", "syndrome", "sp", "gene", "type", "strain"]
+
+
+def write_table(path, count, rng):
+    """Two names a concept, from 200,000 words of Zipf frequency. All are children of the first."""
+    rare = (
+        "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 11))) for _ in range(2 * 10**5)
+    )
+    words = [*COMMON, *rare]
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    names = [
+        " ".join(rng.choices(words, cum_weights=weights, k=rng.randint(1, 7))) for _ in range(count)
+    ]
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "name", "synonyms", "parents"])
+        for n in range(count // 2):
+            concept = f"{VOCABULARIES[n % len(VOCABULARIES)]}:{n}"
+            writer.writerow([concept, names[2 * n], names[2 * n + 1], "" if n % 50 else "UMLS:0"])
+    return rng.sample(names, 20)
+
+
+def median_ms(call, repeats=3):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def scan(path):
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("SELECT count(*) FROM concepts WHERE name LIKE '%zebra%'").fetchone()
+
+
+def measure(catalogue, sample):
+    order = VOCABULARIES[::-1]
+    kinds = {
+        "one letter": list(string.ascii_lowercase),
+        "common words": [
+            *COMMON,
+            " ".join(COMMON),
+            "of protein disease",
+            "s p d a c o g t e i n r",
+        ],
+        "typing a name": [name[:end] for name in sample for end in range(1, len(name) + 1, 2)],
+        "ids": ["1", "12", "123456", "CHEBI:", "CHEBI:2", "http://purl.obolibrary.org/obo/NCIT_7"],
+        "no match": ["of zzzzzzzzzzzzz", "of " * 500],
+    }
+    for kind, queries in kinds.items():
+        yield kind, [median_ms(partial(catalogue.search, query, order)) for query in queries]
+    yield "first after opening", [median_ms(lambda: Catalogue(catalogue.path).search("o", order))]
+    yield "narrower", [median_ms(partial(catalogue.narrower, "UMLS:0", order))]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--names", type=int, default=1_000_000)
+    count = parser.parse_args().names
+    with tempfile.TemporaryDirectory() as scratch:
+        table, target = Path(scratch, "concepts.csv"), Path(scratch, "concepts.sqlite")
+        sample = write_table(table, count, random.Random(0))
+        start = time.process_time()
+        catalogue = build_catalogue([table], target)
+        seconds, size = time.process_time() - start, target.stat().st_size / 1e6
+        print(f"{count:,} names: built in {seconds:.0f} s of CPU, {size:.0f} MB")
+        start = time.process_time()
+        catalogue.count_missing(f"CHEBI:{n}" for n in range(count))
+        print(
+            f"count_missing of {count:,} distinct ids: {time.process_time() - start:.1f} s of CPU"
+        )
+        baseline = median_ms(partial(scan, target))
+        print(f"baseline scan: {baseline:.0f} ms")
+        slowest = 0
+        for kind, times in measure(catalogue, sample):
+            slowest = max(slowest, *times)
+            print(
+                f"{kind:20} {len(times):4} queries  median {statistics.median(times):5.1f} ms"
+                f"  slowest {max(times):5.1f} ms  ({max(times) / baseline:.2f} x baseline)"
+            )
+    return slowest >= TARGET_MS
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The catalogue of concepts: their names and definitions, and search over them."""

@@ -1,0 +1,152 @@
+"""The index behind type-ahead search.
+
+Every name has a number, shortest name first. A *term* is one of a name's words, the whole name,
+or its concept's id. One long array holds the name numbers of each term in turn, with the terms
+in sorted order. All terms that share a prefix are thus one slice of it, and a query of one
+letter costs about as much as any other, with no match left out.
+"""
+
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from entaudit.corpus.concepts.identifiers import parse, vocabulary_name
+from entaudit.progress import Progress
+
+SCHEMA = """
+CREATE TABLE terms (term TEXT PRIMARY KEY, start INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE postings (chunk INTEGER PRIMARY KEY, names BLOB NOT NULL);
+CREATE TABLE owners (chunk INTEGER PRIMARY KEY, pairs BLOB NOT NULL);
+CREATE TEMP TABLE names (words TEXT, synonym INTEGER, concept INTEGER, vocabulary INTEGER, key);
+CREATE TEMP TABLE pairs (term TEXT, name INTEGER);
+"""
+_NUMBER = np.dtype("<u4")
+_CHUNK = 1 << 14
+_WHOLE, _ID = "^", "#"  # no word starts with these
+_LAST = "\U0010ffff"
+_MOST_WORDS = 12
+_WORD = re.compile(r"[^\W_]+")
+_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_GREEK = {
+    code: f" {unicodedata.name(chr(code)).split()[-1].lower().replace('lamda', 'lambda')} "
+    for code in range(ord("α"), ord("ω") + 1)
+}
+
+
+def words_of(text: str) -> list[str]:
+    """Split into words, so that `TNF-α` is `tnf alpha` and `Sjögren's` is `sjogren`."""
+    if text.isascii():
+        text = text.lower()
+    else:
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold().translate(_GREEK)
+    return _WORD.findall(_POSSESSIVE.sub("", text))
+
+
+def add_names(
+    db: sqlite3.Connection, concept: int, vocabulary: int, key: str, names: Sequence[str]
+) -> None:
+    """Note a concept's names, the preferred one first, for `write_index`."""
+    distinct = dict.fromkeys(" ".join(words_of(name)) for name in names or [""])
+    db.executemany(
+        "INSERT INTO names VALUES (?, ?, ?, ?, ?)",
+        [
+            (words, n > 0, concept, vocabulary, None if n else key)
+            for n, words in enumerate(distinct)
+        ],
+    )
+
+
+def write_index(db: sqlite3.Connection, progress: Progress) -> None:
+    (total,) = db.execute("SELECT count(*) FROM names").fetchone()
+    names = db.execute(
+        "SELECT words, key, concept, vocabulary FROM names"
+        " ORDER BY length(words), synonym, words, concept"
+    )
+    for done in range(0, total, _CHUNK):
+        progress("Indexing names", done, total)
+        batch = names.fetchmany(_CHUNK)
+        db.executemany(
+            "INSERT INTO pairs VALUES (?, ?)",
+            ((term, n) for n, name in enumerate(batch, done) for term in _terms(*name[:2])),
+        )
+        owners = np.array([name[2:] for name in batch], _NUMBER)
+        db.execute("INSERT INTO owners VALUES (?, ?)", (done // _CHUNK, owners.tobytes()))
+    _write_postings(db, progress)
+
+
+def _terms(words: str, key: str | None) -> set[str]:
+    terms = {_WHOLE + words, *words.split()}
+    if key is not None:
+        terms |= {_ID + key.lower(), _ID + re.split("[:/#]", key)[-1].lower()}
+    return terms
+
+
+def _write_postings(db: sqlite3.Connection, progress: Progress) -> None:
+    (total,) = db.execute("SELECT count(*) FROM pairs").fetchone()
+    pairs = db.execute("SELECT term, name FROM pairs ORDER BY term")
+    for done in range(0, total, _CHUNK):
+        progress("Writing the search index", done, total)
+        terms, names = zip(*pairs.fetchmany(_CHUNK), strict=True)
+        db.executemany(
+            "INSERT OR IGNORE INTO terms VALUES (?, ?)",  # the term may go on from the last chunk
+            ((term, done + n) for n, term in enumerate(terms) if not n or term != terms[n - 1]),
+        )
+        chunk = np.array(names, _NUMBER).tobytes()
+        db.execute("INSERT INTO postings VALUES (?, ?)", (done // _CHUNK, chunk))
+    db.execute("INSERT INTO terms VALUES (?, ?)", (_LAST * 2, total))
+
+
+class Index:
+    """Holds each name's concept and vocabulary in memory, and reads the rest as needed."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        chunks = db.execute("SELECT pairs FROM owners ORDER BY chunk")
+        pairs = np.frombuffer(b"".join(chunk for (chunk,) in chunks), _NUMBER)
+        self._concept, self._vocabulary = pairs[0::2], pairs[1::2]
+        self._numbers: dict[str, int] = dict(db.execute("SELECT name, number FROM vocabularies"))
+
+    def search(
+        self, db: sqlite3.Connection, query: str, vocabularies: Sequence[str]
+    ) -> Iterator[int]:
+        """Yield the concept of each matching name, best first."""
+        names = dict.fromkeys(map(vocabulary_name, vocabularies))
+        preferred = [self._numbers[name] for name in names if name in self._numbers]
+        for matches in self._matches(db, query):
+            vocabulary = self._vocabulary[matches]
+            for chosen in chain((vocabulary == number for number in preferred), [slice(None)]):
+                yield from map(int, self._concept[matches[chosen]])
+
+    def _matches(self, db: sqlite3.Connection, query: str) -> Iterator[NDArray[np.intp]]:
+        """The numbers of the matching names, one array for each quality of match."""
+        words = words_of(query)
+        whole, key = _WHOLE + " ".join(words), _ID + parse(query).key.lower()
+        if words:
+            yield np.flatnonzero(self._having(db, whole, whole) | self._having(db, key, key))
+            yield np.flatnonzero(self._having(db, whole, whole + _LAST))
+            # A mention is often plural where the name is singular.
+            stems = dict.fromkeys(w.removesuffix("s") if len(w) > 3 else w for w in words)
+            found = np.ones(len(self._concept), bool)
+            for stem in islice(stems, _MOST_WORDS):
+                found &= self._having(db, stem, stem + _LAST)
+            yield np.flatnonzero(found)
+            yield np.flatnonzero(self._having(db, key, key + _LAST))
+
+    def _having(self, db: sqlite3.Connection, low: str, high: str) -> NDArray[np.bool_]:
+        """Mark the names with a term from `low` to `high`, both included."""
+        first = "SELECT start FROM terms WHERE term {} ? ORDER BY term LIMIT 1"
+        (start,) = db.execute(first.format(">="), (low,)).fetchone()
+        (stop,) = db.execute(first.format(">"), (high,)).fetchone()
+        chunks = db.execute(
+            "SELECT names FROM postings WHERE chunk BETWEEN ? AND ? ORDER BY chunk",
+            (start // _CHUNK, stop // _CHUNK),
+        )
+        names = np.frombuffer(b"".join(chunk for (chunk,) in chunks), _NUMBER)
+        marked = np.zeros(len(self._concept), bool)
+        marked[names[start % _CHUNK :][: stop - start]] = True
+        return marked

@@ -1,0 +1,135 @@
+"""Read concept files: OBO, GutBrainIE's two JSON shapes, and tables."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+from entaudit.corpus.concepts.entry import Entry
+from entaudit.corpus.concepts.obo import read_obo
+from entaudit.corpus.jsonstream import open_json
+from entaudit.corpus.streams import read_lines, suffix
+from entaudit.corpus.tables import cells_of, read_layout, rows_of
+from entaudit.errors import InputError
+
+_EXTENSIONS = (".obo", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
+_REQUIRED = [(key, name) for key in ("id", "concept", "uri") for name in ("name", "label")]
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_entries(path: Path, encoding: str) -> Iterator[Entry]:
+    """Yield the entries of a file, or of each concept file in a folder."""
+    found = False
+    for file in _files_in(path) if path.is_dir() else [path]:
+        for entry in _read_file(file, encoding):
+            found = True
+            yield entry
+    if not found:
+        kinds = ", ".join(_EXTENSIONS)
+        raise InputError(path, f"there are no concepts here. They are read from {kinds} files.")
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if suffix(file) in _EXTENSIONS
+        and file.is_file()
+        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+    )
+
+
+def _read_file(path: Path, encoding: str) -> Iterator[Entry]:
+    if suffix(path) == ".obo" or (suffix(path) in ("", ".txt") and _is_obo(path, encoding)):
+        return read_obo(path, encoding)
+    if suffix(path) in (".owl", ".rdf", ".ttl"):
+        raise InputError(path, "OWL and RDF are not read. Give the ontology's .obo release.")
+    if suffix(path) == ".json":
+        with open_json(path, encoding) as stream:
+            if stream.peek() == "{":
+                return _read_mapping(path, encoding)
+    return _read_table(path, encoding)
+
+
+def _is_obo(path: Path, encoding: str) -> bool:
+    top = islice(read_lines(path, encoding), 100)
+    return any(line.startswith(("format-version:", "[Term]")) for line in top)
+
+
+def _read_mapping(path: Path, encoding: str) -> Iterator[Entry]:
+    """Each id maps to a list of names, or to an object with `names` and `definitions`."""
+    with open_json(path, encoding) as stream:
+        for concept_id in stream.members():
+            line, value = stream.line, stream.value()
+            record = {"names": value} if isinstance(value, list) else value
+            if not _is_concept(record):
+                problem = (
+                    f"{concept_id[:80]!r} is not a concept. Each id must map to a list of names, "
+                    'or to {"names": [...], "definitions": [...]}.'
+                )
+                raise InputError(path, problem, line)
+            yield _entry(concept_id, cells_of(record), path, line)
+        if stream.peek():
+            problem = "more follows the JSON object. If each line is a row, name the file .jsonl."
+            raise InputError(path, problem, stream.line)
+
+
+def _is_concept(record: object) -> bool:
+    if not isinstance(record, dict) or not record.keys() & {"names", "name", "definitions"}:
+        return False
+    names = record.get("names")
+    return not isinstance(names, list) or all(isinstance(name, str | None) for name in names)
+
+
+def _read_table(path: Path, encoding: str) -> Iterator[Entry]:
+    layout = read_layout(path, *_REQUIRED, encoding=encoding)
+    id_column, name_column = layout.required
+    if "mention" in layout.names:
+        raise InputError(path, "this is a table of links. Concepts need the columns id and name.")
+    for line, cells, _ in rows_of(path, layout, encoding):
+        yield _entry(cells[id_column], cells | {"name": cells[name_column]}, path, line)
+
+
+def _entry(concept_id: str, cells: Mapping[str, str], path: Path, line: int) -> Entry:
+    def column(*names: str) -> list[str]:
+        return [cell for name in names if (cell := cells.get(name, "").strip())]
+
+    def listed(*names: str, separators: str = "|;") -> list[str]:
+        return [item for cell in column(*names) for item in _items(cell, separators)]
+
+    def references(*names: str) -> list[tuple[str, str]]:
+        return [(item, "") for item in listed(*names, separators="|;,")]
+
+    if not concept_id.strip():
+        raise InputError(path, "this concept has no id. Give it one, or remove it.", line)
+    entry = Entry(
+        id=concept_id.strip(),
+        names=column("name") + listed("names", "synonyms", "synonym", "aliases"),
+        definitions=listed("definition", "definitions", "description", separators=""),
+        parents=references("parents", "parent"),
+        replaced_by=references("replaced_by", "replaced by"),
+        alt_ids=listed("alt_ids", "alt ids", "alt_id", separators="|;,"),
+        obsolete=cells.get("obsolete", "").strip().lower() in ("true", "yes", "1"),
+    )
+    if _SURROGATE.search(json.dumps(entry, ensure_ascii=False)):
+        raise InputError(path, r"the text holds half a character (a lone \ud800-\udfff).", line)
+    return entry
+
+
+def _items(cell: str, separators: str) -> list[str]:
+    """A JSON array, or text split at the first of `separators` that it holds."""
+    items = _json_list(cell)
+    if items is None:
+        separator = next((mark for mark in separators if mark in cell), None)
+        items = cell.split(separator) if separator else [cell]
+    return [item.strip() for item in items if item.strip()]
+
+
+def _json_list(cell: str) -> list[str] | None:
+    if not cell.startswith("["):
+        return None
+    try:
+        return [item for item in json.loads(cell, parse_int=str) if isinstance(item, str)]
+    except (ValueError, RecursionError):
+        return None  # chemical names start with a bracket too
