@@ -1,6 +1,7 @@
 """Merge concept files into one SQLite catalogue. SQLite does the sorting, on disk."""
 
 import json
+import marshal
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -33,7 +34,7 @@ CREATE TABLE keys (key TEXT PRIMARY KEY, concept INTEGER NOT NULL) WITHOUT ROWID
 CREATE INDEX keys_of_concept ON keys (concept);
 CREATE TABLE children (parent TEXT, child INTEGER, PRIMARY KEY (parent, child)) WITHOUT ROWID;
 CREATE TABLE vocabularies (number INTEGER PRIMARY KEY, name TEXT NOT NULL);
-CREATE TEMP TABLE entries (key TEXT, entry TEXT);
+CREATE TEMP TABLE entries (key TEXT, vocabulary TEXT, entry BLOB);
 CREATE TEMP TABLE alt_keys (key TEXT, concept INTEGER);
 {index.SCHEMA}
 """
@@ -50,13 +51,8 @@ def build_catalogue(
         with staged(target) as draft, closing(sqlite3.connect(draft)) as db:
             db.executescript(_SCHEMA)
             entries = (entry for path in paths for entry in read_entries(path, encoding))
-            db.executemany(
-                "INSERT INTO entries VALUES (?, ?)",
-                (
-                    (concept_key(entry.id), json.dumps(entry))
-                    for entry in _reported(entries, "Reading concepts", progress)
-                ),
-            )
+            rows = map(_entry_row, _reported(entries, "Reading concepts", progress))
+            db.executemany("INSERT INTO entries VALUES (?, ?, ?)", rows)
             _write_concepts(db, progress)
             index.write_index(db, progress)
             db.commit()
@@ -65,14 +61,20 @@ def build_catalogue(
     return Catalogue(target)
 
 
+def _entry_row(entry: Entry) -> tuple[str, str, bytes]:
+    identifier = parse(entry.id)
+    # Marshal is quick, and these bytes go no further than this build's scratch table.
+    return identifier.key, vocabulary_of(identifier), marshal.dumps(tuple(entry))
+
+
 def _write_concepts(db: sqlite3.Connection, progress: Progress) -> None:
     vocabularies: dict[str, int] = {}
-    groups = groupby(
-        db.execute("SELECT key, entry FROM entries ORDER BY key, rowid"), itemgetter(0)
-    )
-    for number, (key, rows) in enumerate(_reported(groups, "Merging concepts", progress), start=1):
-        entry = _merged([Entry(*json.loads(text)) for _, text in rows])
-        vocabulary = vocabularies.setdefault(vocabulary_of(parse(entry.id)), len(vocabularies))
+    entries = db.execute("SELECT key, vocabulary, entry FROM entries ORDER BY key, rowid")
+    groups = _reported(groupby(entries, itemgetter(0)), "Merging concepts", progress)
+    for number, (key, rows) in enumerate(groups, start=1):
+        _, sources, packed = zip(*rows, strict=True)
+        entry = _merged([Entry(*marshal.loads(fields)) for fields in packed])
+        vocabulary = vocabularies.setdefault(sources[0], len(vocabularies))
         name, *synonyms = entry.names or [""]
         details = json.dumps([synonyms, entry.definitions, entry.parents, entry.replaced_by])
         db.execute(
@@ -95,14 +97,15 @@ def _merged(entries: list[Entry]) -> Entry:
     """Pool what several files say of one concept."""
     # A bare list of names is often in no order, so an entry with a definition names the concept.
     entries.sort(key=lambda entry: not entry.definitions)
+    ids, names, definitions, parents, replaced_by, alt_ids, obsolete = zip(*entries, strict=True)
     return Entry(
-        id=entries[0].id,
-        names=_unique((name for e in entries for name in e.names), str.casefold),
-        definitions=_unique((text for e in entries for text in e.definitions), str.casefold),
-        parents=_unique((pair for e in entries for pair in e.parents), _key_of_pair),
-        replaced_by=_unique((pair for e in entries for pair in e.replaced_by), _key_of_pair),
-        alt_ids=[alt_id for entry in entries for alt_id in entry.alt_ids],
-        obsolete=any(entry.obsolete for entry in entries),
+        ids[0],
+        _unique(names, str.casefold),
+        _unique(definitions, str.casefold),
+        _unique(parents, _key_of_pair),
+        _unique(replaced_by, _key_of_pair),
+        _unique(alt_ids, str),
+        any(obsolete),
     )
 
 
@@ -111,10 +114,11 @@ def _key_of_pair(pair: Iterable[str]) -> str:
     return concept_key(concept_id)
 
 
-def _unique(items: Iterable[T], key: Callable[[T], str]) -> list[T]:
+def _unique(lists: Iterable[Iterable[T]], key: Callable[[T], str]) -> list[T]:
     first: dict[str, T] = {}
-    for item in items:
-        first.setdefault(key(item), item)
+    for items in lists:
+        for item in items:
+            first.setdefault(key(item), item)
     return list(first.values())
 
 

@@ -9,8 +9,9 @@ letter costs about as much as any other, with no match left out.
 import re
 import sqlite3
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ CREATE TABLE terms (term TEXT PRIMARY KEY, start INTEGER NOT NULL) WITHOUT ROWID
 CREATE TABLE postings (chunk INTEGER PRIMARY KEY, names BLOB NOT NULL);
 CREATE TABLE owners (chunk INTEGER PRIMARY KEY, pairs BLOB NOT NULL);
 CREATE TEMP TABLE names (words TEXT, synonym INTEGER, concept INTEGER, vocabulary INTEGER, key);
-CREATE TEMP TABLE pairs (term TEXT, name INTEGER);
+CREATE TEMP TABLE runs (term TEXT, names BLOB);
 """
 _NUMBER = np.dtype("<u4")
 _CHUNK = 1 << 14
@@ -31,7 +32,8 @@ _WHOLE, _ID = "^", "#"  # no word starts with these
 _LAST = "\U0010ffff"
 _MOST_WORDS = 12
 _WORD = re.compile(r"[^\W_]+")
-_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
+_POSSESSIVE = re.compile(r"['’]s\b")
+_NAMESPACE = re.compile("^.*[:/#]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _GREEK = {
     code: f" {unicodedata.name(chr(code)).split()[-1].lower().replace('lamda', 'lambda')} "
@@ -71,10 +73,12 @@ def write_index(db: sqlite3.Connection, progress: Progress) -> None:
     for done in range(0, total, _CHUNK):
         progress("Indexing names", done, total)
         batch = names.fetchmany(_CHUNK)
-        db.executemany(
-            "INSERT INTO pairs VALUES (?, ?)",
-            ((term, n) for n, name in enumerate(batch, done) for term in _terms(*name[:2])),
-        )
+        runs: defaultdict[str, bytearray] = defaultdict(bytearray)
+        for number, (words, key, _, _) in enumerate(batch, done):
+            packed = number.to_bytes(_NUMBER.itemsize, "little")
+            for term in _terms(words, key):
+                runs[term] += packed
+        db.executemany("INSERT INTO runs VALUES (?, ?)", runs.items())
         owners = np.array([name[2:] for name in batch], _NUMBER)
         db.execute("INSERT INTO owners VALUES (?, ?)", (done // _CHUNK, owners.tobytes()))
     _write_postings(db, progress)
@@ -83,23 +87,27 @@ def write_index(db: sqlite3.Connection, progress: Progress) -> None:
 def _terms(words: str, key: str | None) -> set[str]:
     terms = {_WHOLE + words, *words.split()}
     if key is not None:
-        terms |= {_ID + key.lower(), _ID + re.split("[:/#]", key)[-1].lower()}
+        terms |= {_ID + key.lower(), _ID + _NAMESPACE.sub("", key).lower()}
     return terms
 
 
 def _write_postings(db: sqlite3.Connection, progress: Progress) -> None:
-    (total,) = db.execute("SELECT count(*) FROM pairs").fetchone()
-    pairs = db.execute("SELECT term, name FROM pairs ORDER BY term")
+    (total,) = db.execute("SELECT count(*) FROM runs").fetchone()
+    runs = db.execute("SELECT term, names FROM runs ORDER BY term")
+    pending, start, size = b"", 0, _CHUNK * _NUMBER.itemsize
     for done in range(0, total, _CHUNK):
         progress("Writing the search index", done, total)
-        terms, names = zip(*pairs.fetchmany(_CHUNK), strict=True)
-        db.executemany(
-            "INSERT OR IGNORE INTO terms VALUES (?, ?)",  # the term may go on from the last chunk
-            ((term, done + n) for n, term in enumerate(terms) if not n or term != terms[n - 1]),
-        )
-        chunk = np.array(names, _NUMBER).tobytes()
-        db.execute("INSERT INTO postings VALUES (?, ?)", (done // _CHUNK, chunk))
-    db.execute("INSERT INTO terms VALUES (?, ?)", (_LAST * 2, total))
+        terms, names = zip(*runs.fetchmany(_CHUNK), strict=True)
+        *starts, start = accumulate((len(run) // _NUMBER.itemsize for run in names), initial=start)
+        # A term has one run for each chunk of names, and starts with the first.
+        db.executemany("INSERT OR IGNORE INTO terms VALUES (?, ?)", zip(terms, starts, strict=True))
+        pending += b"".join(names)
+        whole = len(pending) - len(pending) % size
+        chunks = ((pending[at : at + size],) for at in range(0, whole, size))
+        db.executemany("INSERT INTO postings (names) VALUES (?)", chunks)
+        pending = pending[whole:]
+    db.execute("INSERT INTO postings (names) VALUES (?)", (pending,))
+    db.execute("INSERT INTO terms VALUES (?, ?)", (_LAST * 2, start))
 
 
 class Index:
@@ -144,7 +152,7 @@ class Index:
         (stop,) = db.execute(first.format(">"), (high,)).fetchone()
         chunks = db.execute(
             "SELECT names FROM postings WHERE chunk BETWEEN ? AND ? ORDER BY chunk",
-            (start // _CHUNK, stop // _CHUNK),
+            (start // _CHUNK + 1, stop // _CHUNK + 1),
         )
         names = np.frombuffer(b"".join(chunk for (chunk,) in chunks), _NUMBER)
         marked = np.zeros(len(self._concept), bool)

@@ -1,7 +1,6 @@
 """Read concept files: OBO, GutBrainIE's two JSON shapes, and tables."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -10,12 +9,11 @@ from entaudit.corpus.concepts.entry import Entry
 from entaudit.corpus.concepts.obo import read_obo
 from entaudit.corpus.jsonstream import open_json
 from entaudit.corpus.streams import read_lines, suffix
-from entaudit.corpus.tables import cells_of, read_layout, rows_of
+from entaudit.corpus.tables import read_layout, rows_of
 from entaudit.errors import InputError
 
 _EXTENSIONS = (".obo", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
 _REQUIRED = [(key, name) for key in ("id", "concept", "uri") for name in ("name", "label")]
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_entries(path: Path, encoding: str) -> Iterator[Entry]:
@@ -63,23 +61,32 @@ def _read_mapping(path: Path, encoding: str) -> Iterator[Entry]:
         for concept_id in stream.members():
             line, value = stream.line, stream.value()
             record = {"names": value} if isinstance(value, list) else value
-            if not _is_concept(record):
+            texts = _names_and_definitions(record) if isinstance(record, dict) else None
+            if texts is None:
                 problem = (
                     f"{concept_id[:80]!r} is not a concept. Each id must map to a list of names, "
                     'or to {"names": [...], "definitions": [...]}.'
                 )
                 raise InputError(path, problem, line)
-            yield _entry(concept_id, cells_of(record), path, line)
+            yield _checked(Entry(concept_id.strip(), *texts), path, line)
         if stream.peek():
             problem = "more follows the JSON object. If each line is a row, name the file .jsonl."
             raise InputError(path, problem, stream.line)
 
 
-def _is_concept(record: object) -> bool:
-    if not isinstance(record, dict) or not record.keys() & {"names", "name", "definitions"}:
-        return False
-    names = record.get("names")
-    return not isinstance(names, list) or all(isinstance(name, str | None) for name in names)
+def _names_and_definitions(record: Mapping[str, object]) -> tuple[list[str], list[str]] | None:
+    if "names" not in record and "definitions" not in record:
+        return None
+    names, definitions = _texts(record.get("names")), _texts(record.get("definitions"))
+    return None if names is None or definitions is None else (names, definitions)
+
+
+def _texts(value: object) -> list[str] | None:
+    items = value if isinstance(value, list) else [value]
+    try:
+        return list(filter(None, map(str.strip, filter(None, items))))
+    except TypeError:
+        return None
 
 
 def _read_table(path: Path, encoding: str) -> Iterator[Entry]:
@@ -88,32 +95,33 @@ def _read_table(path: Path, encoding: str) -> Iterator[Entry]:
     if "mention" in layout.names:
         raise InputError(path, "this is a table of links. Concepts need the columns id and name.")
     for line, cells, _ in rows_of(path, layout, encoding):
-        yield _entry(cells[id_column], cells | {"name": cells[name_column]}, path, line)
+        yield _checked(_entry(cells[id_column], cells[name_column], cells), path, line)
 
 
-def _entry(concept_id: str, cells: Mapping[str, str], path: Path, line: int) -> Entry:
-    def column(*names: str) -> list[str]:
-        return [cell for name in names if (cell := cells.get(name, "").strip())]
+def _entry(concept_id: str, name: str, cells: Mapping[str, str]) -> Entry:
+    def listed(columns: tuple[str, ...], separators: str) -> list[str]:
+        return [item for key in columns if key in cells for item in _items(cells[key], separators)]
 
-    def listed(*names: str, separators: str = "|;") -> list[str]:
-        return [item for cell in column(*names) for item in _items(cell, separators)]
-
-    def references(*names: str) -> list[tuple[str, str]]:
-        return [(item, "") for item in listed(*names, separators="|;,")]
-
-    if not concept_id.strip():
-        raise InputError(path, "this concept has no id. Give it one, or remove it.", line)
-    entry = Entry(
+    names = listed(("synonyms", "synonym", "aliases"), "|;")
+    return Entry(
         id=concept_id.strip(),
-        names=column("name") + listed("names", "synonyms", "synonym", "aliases"),
-        definitions=listed("definition", "definitions", "description", separators=""),
-        parents=references("parents", "parent"),
-        replaced_by=references("replaced_by", "replaced by"),
-        alt_ids=listed("alt_ids", "alt ids", "alt_id", separators="|;,"),
+        names=[name.strip(), *names] if name.strip() else names,
+        definitions=listed(("definition", "definitions", "description"), ""),
+        parents=[(item, "") for item in listed(("parents", "parent"), "|;,")],
+        replaced_by=[(item, "") for item in listed(("replaced_by", "replaced by"), "|;,")],
+        alt_ids=listed(("alt_ids", "alt ids", "alt_id"), "|;,"),
         obsolete=cells.get("obsolete", "").strip().lower() in ("true", "yes", "1"),
     )
-    if _SURROGATE.search(json.dumps(entry, ensure_ascii=False)):
-        raise InputError(path, r"the text holds half a character (a lone \ud800-\udfff).", line)
+
+
+def _checked(entry: Entry, path: Path, line: int) -> Entry:
+    if not entry.id:
+        raise InputError(path, "this concept has no id. Give it one, or remove it.", line)
+    references = (concept_id for concept_id, _ in (*entry.parents, *entry.replaced_by))
+    try:
+        "".join((entry.id, *entry.names, *entry.definitions, *entry.alt_ids, *references)).encode()
+    except UnicodeEncodeError:
+        raise InputError(path, "a JSON escape here gives half a character.", line) from None
     return entry
 
 
@@ -127,7 +135,7 @@ def _items(cell: str, separators: str) -> list[str]:
 
 
 def _json_list(cell: str) -> list[str] | None:
-    if not cell.startswith("["):
+    if not cell.lstrip().startswith("["):
         return None
     try:
         return [item for item in json.loads(cell, parse_int=str) if isinstance(item, str)]
