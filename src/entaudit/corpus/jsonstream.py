@@ -59,6 +59,14 @@ class JsonStream:
             self.peek()
             yield name
 
+    def only(self, *names: str) -> Iterator[str]:
+        """Stop at the members with these names, and pass over the others."""
+        for name in self.members():
+            if name in names:
+                yield name
+            else:
+                self.value()
+
     def elements(self) -> Iterator[None]:
         return self._items("[", "]")
 
@@ -66,6 +74,10 @@ class JsonStream:
         """Each element of an array, with the line where it starts."""
         for _ in self.elements():
             yield self.line, self.value()
+
+    def end(self) -> None:
+        if self.peek():
+            raise self._damaged("more follows its end")
 
     def _items(self, opening: str, closing: str) -> Iterator[None]:
         self._expect(opening)

@@ -28,8 +28,9 @@ def suffix(path: Path) -> str:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            yield cast(IO[bytes], stream)
+        with path.open("rb") as stream:
+            zipped = stream.peek(2).startswith(b"\x1f\x8b")
+            yield cast(IO[bytes], gzip.open(stream)) if zipped else stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(path, f"the gzip file is damaged or cut short ({error}).") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -49,6 +50,20 @@ def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[IO[
             yield text
         except UnicodeError:
             raise not_text(path, encoding) from None
+
+
+def read_head(path: Path, encoding: str) -> str:
+    """The start of a file, to recognise it by. Its reader reports bytes that are not text."""
+    with open_text(path, encoding, errors="replace") as stream:
+        return stream.read(1 << 16)
+
+
+def read_whole(path: Path, encoding: str) -> str:
+    with open_text(path, encoding) as stream:
+        text = stream.read(LONGEST + 1)
+    if len(text) > LONGEST:
+        raise too_long(path, "the document", None)
+    return text
 
 
 def not_text(path: Path, encoding: str) -> InputError:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from entaudit.corpus.delimited import DELIMITERS, split_rows
 from entaudit.corpus.jsonstream import open_json
-from entaudit.corpus.streams import not_text, read_lines, suffix
+from entaudit.corpus.streams import not_text, read_head, read_lines, suffix
 from entaudit.errors import InputError
 
 HEADER_WITHIN = 100
@@ -27,7 +28,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """How a table is laid out. JSON has no header: its names are those of its first object."""
+    """How a table is laid out. JSON has no header: its names are those of its first objects."""
 
     kind: Literal["delimited", "json", "xlsx"]
     names: tuple[str, ...]
@@ -45,18 +46,17 @@ def read_rows(path: Path, required: Sequence[str], encoding: str = "utf-8") -> I
 
 def read_layout(path: Path, *choices: Sequence[str], encoding: str = "utf-8") -> Layout:
     """Find the first header that has all the columns of one of the `choices`."""
-    if suffix(path) in (".json", ".jsonl", ".ndjson"):
-        for line, record in _objects(path, encoding):
-            if found := _match(record, choices):
-                return Layout("json", *found)
-            raise _no_header(path, [(line, list(record))], choices)
-        return Layout("json", tuple(choices[0]), tuple(choices[0]))
     if suffix(path) in (".xlsx", ".xlsm"):
         return _sheet_layout(path, choices)
+    if suffix(path) in (".xls", ".ods", ".numbers"):
+        raise InputError(path, "this kind of workbook is not read. Save it as xlsx or CSV.")
+    head = read_head(path, encoding)
+    if "\0" in head[:100]:
+        raise not_text(path, encoding)
+    if suffix(path) in (".json", ".jsonl", ".ndjson") or re.match(r'\s*\[?\s*\{\s*"', head):
+        return _json_layout(path, choices, encoding)
     seen = []
     for line, text in enumerate(islice(read_lines(path, encoding), HEADER_WITHIN), 1):
-        if "\0" in text:
-            raise not_text(path, encoding)
         for delimiter in DELIMITERS:
             cells = next(csv.reader([text[:100_000]], delimiter=delimiter, skipinitialspace=True))
             if found := _match(cells, choices):
@@ -143,6 +143,17 @@ def _match(
         if any(names) and set(required) <= set(names):
             return tuple(name or f"column {i}" for i, name in enumerate(names, 1)), tuple(required)
     return None
+
+
+def _json_layout(path: Path, choices: Sequence[Sequence[str]], encoding: str) -> Layout:
+    keys: dict[str, object] = {}
+    first = None
+    for line, record in islice(_objects(path, encoding), HEADER_WITHIN):
+        first = first or line
+        keys |= dict.fromkeys(record)
+    if found := _match(keys or choices[0], choices):
+        return Layout("json", *found)
+    raise _no_header(path, [(first or 1, list(keys))], choices)
 
 
 def _sheet_layout(path: Path, choices: Sequence[Sequence[str]]) -> Layout:

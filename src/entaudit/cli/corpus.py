@@ -1,0 +1,110 @@
+"""Commands that read a corpus without auditing it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from entaudit.cli.console import JsonFlag, print_json, print_table, progress_bar, say
+from entaudit.cli.corpus_options import (
+    ColumnOption,
+    CorpusArgument,
+    DocumentsOption,
+    EncodingOption,
+    FormatOption,
+    StrataOption,
+    source_from,
+)
+from entaudit.corpus.summary import Example, Summary
+
+
+def inspect(
+    corpus: CorpusArgument,
+    documents: DocumentsOption = None,
+    format: FormatOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = "utf-8",
+    strata: StrataOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Describe a corpus: its links, clusters and strata, and what looks wrong."""
+    from entaudit.corpus.snapshot import temporary_snapshot
+
+    source = source_from(corpus, documents, format, column, encoding, strata)
+    with progress_bar() as progress, temporary_snapshot(source, progress) as snapshot:
+        summary = snapshot.summary
+    if as_json:
+        print_json(summary.to_json())
+    else:
+        print_summary(summary)
+
+
+def convert(
+    corpus: CorpusArgument,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The link table: .csv, .tsv, .jsonl, .json, .xlsx or .parquet. "
+            "The texts go beside it, in NAME.documents.jsonl.",
+        ),
+    ],
+    documents: DocumentsOption = None,
+    format: FormatOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = "utf-8",
+    as_json: JsonFlag = False,
+) -> None:
+    """Write any corpus as a link table with its documents."""
+    from entaudit.corpus.convert import convert_corpus
+
+    source = source_from(corpus, documents, format, column, encoding)
+    with progress_bar() as progress:
+        summary, written = convert_corpus(source, output, progress)
+    if as_json:
+        print_json(summary.to_json() | {"written": list(map(str, written))})
+    else:
+        print_summary(summary)
+        say(f"Wrote {' and '.join(map(str, written))}.")
+
+
+def print_summary(summary: Summary) -> None:
+    """Print the counts and the strata, and account for all that is not a plain link."""
+    where = f", from {_count(summary.documents, 'document')}" if summary.documents else ""
+    say(f"{_count(summary.links, 'link')} in {_count(summary.clusters, 'cluster')}{where}.")
+    if summary.strata:
+        rows = [(s.name, f"{s.links:,}", f"{s.clusters:,}") for s in summary.strata]
+        print_table(("Stratum", "Links", "Clusters"), rows)
+    for kind, count, noun, outcome in (
+        ("unlinked", summary.unlinked, "unlinked mention", "no concept, so left out of an audit"),
+        ("misaligned", summary.misaligned, "misaligned link", "kept, but shown without context"),
+        ("duplicate", summary.duplicates, "duplicate link", "kept, and counted each time"),
+    ):
+        if count:
+            say(f"{_count(count, noun)}: {outcome}.")
+        for example in summary.examples:
+            if example.kind == kind:
+                say(f"  {_describe(example)}")
+    if summary.without_text:
+        say(f"{_count(summary.without_text, 'link')} without a text. --documents supplies texts.")
+    for reason, count in summary.ignored.items():
+        say(f"Not mentions: {reason} ({count:,}).")
+    if summary.skipped:
+        more = ", ..." if len(summary.skipped) > 10 else ""
+        say(f"Skipped, as in no known format: {', '.join(summary.skipped[:10])}{more}")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _describe(example: Example) -> str:
+    place = f"line {example.line}" if example.line else f"row {example.row}"
+    text = f"{example.file}, {place}: {example.mention!r}"
+    if example.doc_id:
+        text += f" in document {example.doc_id}"
+    if example.found is not None:
+        text += f", where the text has {example.found!r}" if example.found else ", beyond the text"
+    return text

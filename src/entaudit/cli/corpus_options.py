@@ -1,0 +1,64 @@
+"""The arguments that name a corpus, shared by every command that reads one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from entaudit.corpus.source import Source
+from entaudit.errors import UsageError
+
+CorpusArgument = Annotated[
+    list[Path],
+    typer.Argument(metavar="CORPUS...", help="Files or folders of links, gzipped or not."),
+]
+DocumentsOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--documents", metavar="FILE", help="Texts that the links point into. Repeatable."
+    ),
+]
+FormatOption = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help="The corpus's format, such as table, pubtator or bioc. By default it is recognised.",
+    ),
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help="A table's own name for a column, as in mention=text_span. Repeatable.",
+    ),
+]
+EncodingOption = Annotated[
+    str, typer.Option("--encoding", metavar="NAME", help="The encoding of the text files.")
+]
+StrataOption = Annotated[
+    str | None,
+    typer.Option(
+        "--strata",
+        metavar="TOML|COLUMN",
+        help="A TOML file that groups labels, or a column with one stratum per value.",
+    ),
+]
+
+
+def source_from(
+    corpus: Sequence[Path],
+    documents: Sequence[Path] | None = None,
+    format: str | None = None,
+    column: Sequence[str] | None = None,
+    encoding: str = "utf-8",
+    strata: str | None = None,
+) -> Source:
+    columns: dict[str, str] = {}
+    for pair in column or ():
+        role, equals, name = pair.partition("=")
+        if not equals or columns.setdefault(role.strip().lower(), name) != name:
+            raise UsageError(f"--column {pair}: give each role once, as in mention=text_span.")
+    return Source(corpus, documents or (), format, columns, encoding, strata)

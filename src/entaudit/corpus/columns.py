@@ -1,0 +1,99 @@
+"""Which of a table's columns play which part."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from entaudit.corpus.tables import column_name
+from entaudit.errors import UsageError
+
+ROLES = (
+    *("id", "doc_id", "start", "end", "mention", "label", "concept", "text"),
+    *("spans", "location", "location_start"),
+)
+_GUTBRAINIE = {
+    "doc_id": "pmid",
+    "start": "start_idx",
+    "end": "end_idx",
+    "location": "location",
+    "mention": "text_span",
+    "concept": "uri",
+}
+_ARTICLES = ("pmid", "title", "abstract")
+_ARTICLE_FIELDS = {*_ARTICLES, "author", "authors", "journal", "year"}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """`roles` maps a link table's own column names to those of one file.
+
+    In a `gutbrainie` table, ends are inclusive and offsets count from the start of the location.
+    """
+
+    roles: dict[str, str]
+    gutbrainie: bool = False
+
+    @property
+    def holds_links(self) -> bool:
+        return "mention" in self.roles
+
+
+def checked_mapping(columns: Mapping[str, str]) -> dict[str, str]:
+    mapping = {column_name(role, ROLES): column_name(name) for role, name in columns.items()}
+    for role, name in mapping.items():
+        if role not in ROLES:
+            raise UsageError(f"--column: {role!r} is not one of {', '.join(ROLES)}.")
+        if not name and role in ("mention", "concept"):
+            raise UsageError(f"--column: a link table cannot do without {role!r}.")
+    return mapping
+
+
+def headers(mapping: Mapping[str, str], texts_only: bool) -> list[Sequence[str]]:
+    """The sets of columns by which a table can be known, the expected one first."""
+    texts = [mapping.get("doc_id") or "doc_id", mapping.get("text") or "text"]
+    documents: list[Sequence[str]] = [texts, ("doc_id", "text"), _ARTICLES]
+    if texts_only:
+        return documents
+    links = [mapping.get("mention", "mention"), mapping.get("concept", "concept")]
+    return [links, [name for name in (_GUTBRAINIE | dict(mapping)).values() if name], *documents]
+
+
+def assign(names: Collection[str], mapping: Mapping[str, str], texts_only: bool) -> Columns | None:
+    """Give each column its part, or return None if the table holds neither links nor texts."""
+    gutbrainie = all(name in names for role, name in _GUTBRAINIE.items() if role != "concept")
+    gutbrainie &= "mention" not in names and mapping.get("end", "end_idx") == "end_idx"
+    roles = {role: name for role, name in mapping.items() if name in names}
+    for name in names:
+        role = column_name(name, ROLES)
+        if role in ROLES and mapping.get(role) != "" and name not in roles.values():
+            roles.setdefault(role, name)
+    if gutbrainie:
+        roles = _GUTBRAINIE | roles
+    if not texts_only:
+        wanted = (mapping.get("mention"), mapping.get("concept"))
+        if all(name is None or name in names for name in wanted) and (
+            roles.get("mention") in names and roles.get("concept") in names
+        ):
+            return Columns(roles, gutbrainie)
+    # Among the corpus's files, a wider table is more likely one of links with misnamed columns.
+    if "doc_id" in roles and "text" in roles and (texts_only or len(names) == 2):
+        return Columns({"doc_id": roles["doc_id"], "text": roles["text"]})
+    if set(_ARTICLES) <= set(names) and (texts_only or set(names) <= _ARTICLE_FIELDS):
+        return Columns({"doc_id": "pmid", "title": "title", "abstract": "abstract"})
+    return None
+
+
+def unmatched(names: Collection[str], mapping: Mapping[str, str], has_documents: bool) -> list[str]:
+    """The names given with --column that a table of links lacks."""
+    elsewhere = ("doc_id", "text") if has_documents else ()
+    return [n for role, n in mapping.items() if n and n not in names and role not in elsewhere]
+
+
+def missing_columns(names: Collection[str], mapping: Mapping[str, str], texts_only: bool) -> str:
+    wanted = [*headers(mapping, texts_only)[0], *unmatched(names, mapping, texts_only)]
+    missing = " or ".join(repr(name) for name in dict.fromkeys(wanted) if name not in names)
+    found = ", ".join(name[:40] for name in list(names)[:20])
+    return f"there is no column {missing}: the columns are {found}. {remedy(texts_only)}"
+
+
+def remedy(texts_only: bool) -> str:
+    return f"Name other columns as in --column {'text' if texts_only else 'mention'}=NAME."

@@ -1,0 +1,46 @@
+"""BioC JSON: a collection, a list or a stream of them, or PubTator3's `{"PubTator3": [...]}`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from entaudit.corpus import bioc
+from entaudit.corpus.formats import Reading, expecting
+from entaudit.corpus.jsonstream import JsonStream, open_json
+from entaudit.corpus.model import Record
+from entaudit.errors import InputError
+
+NAMES = ("bioc-json",)
+
+_ROOT = re.compile(r'\s*\{\s*"PubTator3"\s*:')
+_PASSAGES = re.compile(r'"passages"\s*:\s*\[')
+
+
+def recognise(path: Path, head: str) -> bool:
+    return head.lstrip()[:1] in ("{", "[") and bool(_ROOT.match(head) or _PASSAGES.search(head))
+
+
+def read(path: Path, reading: Reading) -> Iterator[Record]:
+    with open_json(path, reading.encoding) as stream:
+        if not stream.peek():
+            raise InputError(path, "the file is empty.")
+        while opening := stream.peek():
+            for _ in stream.elements() if opening == "[" else [None]:
+                yield from _collection_or_document(path, stream)
+
+
+def _collection_or_document(path: Path, stream: JsonStream) -> Iterator[Record]:
+    start, fields, is_collection = stream.line, {}, False
+    for name in stream.members():
+        if name in ("documents", "PubTator3"):
+            is_collection = True
+            for line, document in stream.records():
+                with expecting("BioC document", path, line):
+                    yield from bioc.records(document, line)
+        elif name in ("id", "pmid", "passages", "annotations", "relations"):
+            fields[name] = stream.value()
+        else:
+            stream.value()
+    if not is_collection:
+        with expecting("BioC document", path, start):
+            yield from bioc.records(fields, start)

@@ -1,0 +1,169 @@
+"""NIF in Turtle or N-Triples: contexts hold the texts, and phrases point into them."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+from typing import IO, Any
+
+from entaudit.corpus.align import aligned, to_characters
+from entaudit.corpus.formats import Reading, expecting, offset
+from entaudit.corpus.model import Document, Ignored, Mention, Record
+from entaudit.corpus.streams import LONGEST, open_text, suffix, too_long
+from entaudit.errors import InputError
+
+NAMES = ("nif",)
+
+_NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
+_ITS = "http://www.w3.org/2005/11/its/rdf#"
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+_PROPERTIES = {
+    base + name: name
+    for base, names in (
+        (_NIF, ("isString", "anchorOf", "beginIndex", "endIndex")),
+        (_NIF, ("referenceContext", "annotationUnit")),
+        (_ITS, ("taIdentRef", "taClassRef", "taConfidence")),
+        (_RDF, ("type",)),
+    )
+    for name in names
+}
+_STRUCTURE = {_NIF + name for name in ("Word", "Sentence", "Paragraph", "Section", "Title")}
+_DEEPEST = 500
+
+_Properties = dict[str, list[str]]
+
+
+def recognise(path: Path, head: str) -> bool:
+    turtle = re.match(r"(\s*#.*\n)*\s*(@prefix|@base|PREFIX |BASE |<\w+:[^\s>]*>\s+<)", head)
+    return suffix(path) in (".ttl", ".nt", ".nif") or bool(turtle and _NIF in head)
+
+
+def read(path: Path, reading: Reading) -> Iterator[Record]:
+    # Triples come in any order, so they wait in a scratch database on disk.
+    with closing(sqlite3.connect("")) as db:
+        db.execute("CREATE TABLE triples (subject, property, value)")
+        db.executemany("INSERT INTO triples VALUES (?, ?, ?)", _triples(path, reading.encoding))
+        db.executescript("""
+            CREATE INDEX by_subject ON triples (subject, property);
+            CREATE INDEX by_property ON triples (property, value)
+                WHERE property = 'referenceContext';
+            CREATE TABLE contexts AS SELECT DISTINCT subject AS uri,
+                substr(subject, 1, instr(subject || '#', '#') - 1) AS document
+                FROM triples WHERE property = 'isString';
+            CREATE INDEX by_uri ON contexts (uri);
+            CREATE INDEX by_document ON contexts (document)""")
+        found = False
+        for record in _records(path, db):
+            found = True
+            yield record
+    if not found:
+        raise InputError(path, "this is RDF, but holds no NIF contexts or phrases.")
+
+
+def _records(path: Path, db: sqlite3.Connection) -> Iterator[Record]:
+    for (uri,) in db.execute("SELECT uri FROM contexts"):
+        yield Document(None, _doc_id(db, uri), _properties(db, uri)["isString"][0])
+    phrases = db.execute("""
+        SELECT DISTINCT c.value, t.subject FROM triples t
+        LEFT JOIN triples c ON c.subject = t.subject AND c.property = 'referenceContext'
+        WHERE t.property IN ('anchorOf', 'referenceContext')
+            AND t.subject NOT IN (SELECT uri FROM contexts)
+        ORDER BY 1, 2""")
+    for uri, members in groupby(phrases, lambda row: row[0]):
+        context = _properties(db, uri)
+        for _, subject in members:
+            phrase = _properties(db, subject)
+            for unit in list(phrase["annotationUnit"]):
+                for name, values in _properties(db, unit).items():
+                    phrase[name] += values
+            with expecting(f"NIF phrase, <{subject}>,", path, None):
+                yield _mention(subject, phrase, _doc_id(db, uri or subject), context)
+
+
+def _properties(db: sqlite3.Connection, subject: str | None) -> _Properties:
+    found = defaultdict(list)
+    query = "SELECT DISTINCT property, value FROM triples WHERE subject = ? ORDER BY value"
+    for name, value in db.execute(query, (subject,)):
+        found[name].append(value)
+    return found
+
+
+def _doc_id(db: sqlite3.Connection, uri: str) -> str:
+    """A context's URI without its `#char=0,140`, unless only that tells it from another."""
+    document = uri.partition("#")[0]
+    query = "SELECT 1 FROM contexts WHERE document = ? LIMIT 2"
+    return uri if len(db.execute(query, (document,)).fetchall()) > 1 else document
+
+
+def _mention(subject: str, phrase: _Properties, doc_id: str, context: _Properties) -> Record:
+    if _STRUCTURE.intersection(phrase["type"]) and not phrase["taIdentRef"] + phrase["taClassRef"]:
+        return Ignored("NIF words and sentences without an entity")
+    ends = phrase["beginIndex"][:1] + phrase["endIndex"][:1]
+    if len(ends) < 2 and (match := re.search(r"#(?:char=|offset_)(\d+)[,_](\d+)", subject)):
+        ends = list(match.groups())
+    spans = ((offset(ends[0]), offset(ends[1])),) if len(ends) == 2 else ()
+    mention, fits = "".join(phrase["anchorOf"][:1]), None
+    if context["isString"]:
+        text, shift = context["isString"][0], offset(min(context["beginIndex"], default=0))
+        mention = mention or "".join(text[start:end] for start, end in spans)
+        fits = aligned(text, spans, mention)
+        if not fits:
+            # A context may be a part of its document, and Java tools count UTF-16 units.
+            convert = to_characters(text, "utf-16-le")
+            moved = ((convert(spans[0][0] - shift), convert(spans[0][1] - shift)),)
+            if fits := aligned(text, moved, mention):
+                spans = moved
+    concepts = [uri for uri in phrase["taIdentRef"] if "/notInWiki/" not in uri]
+    classes = sorted({re.split("[/#:]", uri)[-1] for uri in phrase["taClassRef"]})
+    label = next((name for name in classes if name not in ("Thing", "Agent")), "")
+    extra = {"classes": " ".join(classes)} if len(classes) > 1 else {}
+    if phrase["taConfidence"]:
+        extra["confidence"] = phrase["taConfidence"][0]
+    return Mention(None, mention, "|".join(concepts), label, doc_id, spans, fits, "", extra)
+
+
+class _Feed:
+    """The parser's input. It stops a statement that never ends, or nests without end."""
+
+    def __init__(self, path: Path, stream: IO[str]) -> None:
+        self._path, self._stream = path, stream
+        self.pending = self.openings = 0
+
+    def read(self, size: int) -> bytes:
+        text = self._stream.read(max(1, size // 4))  # a character is at most four bytes
+        self.pending += len(text)
+        self.openings += len(re.findall(r"<<\(?\s*[<_\w:\[]|\(\s*(?=\(\s*\(\s*\()", text))
+        if self.pending > LONGEST:
+            raise too_long(self._path, "a statement", None)
+        if self.openings > _DEEPEST:
+            raise InputError(self._path, "the Turtle is nested too deeply.")
+        return text.encode()
+
+
+def _triples(path: Path, encoding: str) -> Iterator[tuple[str, str, str]]:
+    import pyoxigraph as rdf
+
+    with open_text(path, encoding) as stream:
+        feed: Any = _Feed(path, stream)
+        depth, inside = 0, None
+        try:
+            # Lenient, because real corpora hold URIs that are not quite legal.
+            for quad in rdf.parse(feed, rdf.RdfFormat.TURTLE, base_iri="nif:", lenient=True):
+                feed.pending = feed.openings = 0
+                subject, predicate, value = quad.subject, quad.predicate.value, quad.object
+                if isinstance(subject, rdf.Triple) or isinstance(value, rdf.Triple):
+                    continue
+                if isinstance(value, rdf.BlankNode) and predicate != _RDF + "rest":
+                    depth, inside = depth + 1 if subject == inside else 0, value
+                    if depth > _DEEPEST:
+                        raise InputError(path, "the Turtle is nested too deeply.")
+                if name := _PROPERTIES.get(predicate):
+                    yield subject.value, name, value.value
+        except SyntaxError as error:
+            problem = f"the Turtle is damaged or cut short ({error.msg[:200]})."
+            raise InputError(path, problem, error.lineno) from None
+        except MemoryError:  # the parser's own limit on one token
+            raise too_long(path, "a statement", None) from None

@@ -1,0 +1,98 @@
+"""PubTator: `id|t|title` and `id|a|abstract`, then one tab-separated line per mention."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from entaudit.corpus.align import aligned
+from entaudit.corpus.formats import Reading, offset
+from entaudit.corpus.model import Document, Ignored, Mention, Record
+from entaudit.corpus.relations import ConceptRelations
+from entaudit.corpus.streams import LONGEST, read_lines, suffix, too_long
+from entaudit.errors import InputError
+
+NAMES = ("pubtator",)
+
+# GutBrainIE's articles add lines for authors, journal and year, each with its own letter.
+_TEXT = re.compile(r"([^|\t]+)\|([a-z])\|")
+
+
+@dataclass
+class _Block:
+    """The lines of one document."""
+
+    line: int
+    doc_id: str
+    parts: dict[str, str] = field(default_factory=dict)
+    mentions: list[tuple[int, list[str]]] = field(default_factory=list)
+    relations: Counter[frozenset[str]] = field(default_factory=Counter)
+    size: int = 0
+
+
+def recognise(path: Path, head: str) -> bool:
+    return suffix(path) == ".pubtator" or bool(re.match(r'\s*[^|\t\n"{<]+\|t\|', head))
+
+
+def read(path: Path, reading: Reading) -> Iterator[Record]:
+    block = _Block(0, "")
+    for number, line in enumerate(read_lines(path, reading.encoding), 1):
+        if line.isspace():
+            continue
+        line = line.rstrip("\r\n")
+        cells = line.split("\t")
+        text = _TEXT.match(line) if "|" in cells[0] else None
+        doc_id = text[1] if text else cells[0]
+        if doc_id != block.doc_id or (text and text[2] in block.parts):
+            yield from _records(path, block)
+            block = _Block(number, doc_id)
+        block.size += len(line)
+        if block.size > LONGEST:
+            raise too_long(path, "the document", block.line)
+        if text:
+            block.parts[text[2]] = line[text.end() :]
+        elif len(cells) > 4 and cells[1].isdecimal():
+            block.mentions.append((number, cells))
+        elif len(cells) < 3 or _damaged_mention(cells):
+            problem = (
+                "this is no title, abstract, mention or relation. A mention has an id, start, end, "
+                "text, type and concept, separated by tabs. Is the file cut short?"
+            )
+            raise InputError(path, problem, number)
+        elif len(cells) > 3:
+            block.relations[frozenset(cells[2:4])] += 1
+        else:
+            yield Ignored("PubTator lines without offsets")
+    yield from _records(path, block)
+
+
+def _damaged_mention(cells: list[str]) -> bool:
+    """A relation has its type, which starts with a letter, where a mention has its start."""
+    return not cells[1][:1].isalpha() or (len(cells) > 5 and cells[2].isdecimal())
+
+
+def _records(path: Path, block: _Block) -> Iterator[Record]:
+    doc_id, text, title = block.doc_id, None, block.parts.get("t", "")
+    if block.parts:
+        document = Document.of_parts(block.line, doc_id, title, block.parts.get("a", ""))
+        text = document.text
+        yield document
+    relations = ConceptRelations(block.relations.elements()) if block.relations else None
+    for line, cells in block.mentions:
+        first, last, mention = cells[1], cells[2], cells[3]
+        try:
+            quick = len(first) + len(last) < 16 and last.isdecimal()
+            start, end = (int(first), int(last)) if quick else (offset(first), offset(last))
+        except ValueError as error:
+            raise InputError(path, f"{error}.", line) from None
+        concept = cells[5] if len(cells) > 5 else ""
+        extra = {f"column {i}": c for i, c in enumerate(cells[6:], 7) if c} if cells[6:] else {}
+        if relations:
+            extra["relations"] = str(relations.count(concept))
+        spans, fits, location = ((start, end),), None, ""
+        if text is not None:
+            fits = text[start:end] == mention and end <= len(text)
+            fits = fits or aligned(text, spans, mention)
+            location = "title" if start < len(title) else "abstract" if start < len(text) else ""
+        yield Mention(line, mention, concept, cells[4], doc_id, spans, fits, location, extra)

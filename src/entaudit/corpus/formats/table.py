@@ -1,0 +1,129 @@
+"""The link table and the documents table, and GutBrainIE's tables of entities and articles."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from entaudit.corpus import columns
+from entaudit.corpus.formats import Reading, offset
+from entaudit.corpus.model import Document, Mention, Record, Span
+from entaudit.corpus.sheets import unguard
+from entaudit.corpus.streams import read_whole, suffix
+from entaudit.corpus.tables import MissingColumnsError, Row, read_layout, rows_of
+from entaudit.errors import InputError
+
+NAMES = ("table", "csv", "tsv", "jsonl", "xlsx")
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods")
+
+
+def recognise(path: Path, head: str) -> bool:
+    """A table has no mark of its own: it is what a file is taken for when nothing else fits."""
+    return False
+
+
+def read(path: Path, reading: Reading) -> Iterator[Record]:
+    choices = columns.headers(reading.columns, reading.texts_only)
+    try:
+        layout = read_layout(path, *choices, encoding=reading.encoding)
+    except MissingColumnsError as error:
+        if reading.texts_only and suffix(path) == ".txt":
+            doc_id = reading.name.removesuffix(".gz")[: -len(".txt")]
+            return iter([Document(1, doc_id, read_whole(path, reading.encoding))])
+        problem = f"{error.problem} {columns.remedy(reading.texts_only)}"
+        if suffix(path) not in SUFFIXES:
+            problem += " If this is not a table, name its format with --format."
+        raise MissingColumnsError(path, problem, error.line) from None
+    rows = rows_of(path, layout, reading.encoding)
+    if layout.kind == "delimited":
+        rows = map(_unguarded, rows)
+    return records(path, layout.names, rows, reading, layout.header_line or None)
+
+
+def records(
+    path: object, names: Iterable[str], rows: Iterable[Row], reading: Reading, line: int | None
+) -> Iterator[Record]:
+    """Turn rows, from a file or from memory, into mentions or documents."""
+    found = known_columns(path, list(names), reading, line)
+    # A JSON row may bring a column that the first rows did not have.
+    late = {role: role for role in columns.ROLES if role not in reading.columns}
+    roles = {role: name for role, name in late.items() if name not in found.roles.values()}
+    roles |= found.roles
+    for row in rows:
+        cells = {role: row.cells.pop(name) for role, name in roles.items() if name in row.cells}
+        try:
+            if found.holds_links:
+                yield _mention(row, cells, found.gutbrainie)
+            else:
+                yield _document(row.line, cells)
+        except ValueError as error:
+            raise InputError(path, f"{error}.", row.line) from None
+
+
+def known_columns(
+    path: object, names: list[str], reading: Reading, line: int | None
+) -> columns.Columns:
+    found = columns.assign(names, reading.columns, reading.texts_only)
+    lacking = columns.unmatched(names, reading.columns, reading.has_documents)
+    if found is None or (found.holds_links and lacking):
+        problem = columns.missing_columns(names, reading.columns, reading.texts_only)
+        raise InputError(path, problem, line)
+    return found
+
+
+def _unguarded(row: Row) -> Row:
+    for name, cell in row.cells.items():
+        if cell[:1] == "'":
+            row.cells[name] = unguard(cell)
+    return row
+
+
+def _document(line: int, cells: dict[str, str]) -> Document:
+    doc_id = cells.get("doc_id", "")
+    if not doc_id.strip():
+        raise ValueError("the document has no doc_id")
+    if "title" in cells:
+        return Document.of_parts(line, doc_id, cells["title"], cells.get("abstract", ""))
+    return Document(line, doc_id, cells.get("text", ""))
+
+
+def _mention(row: Row, cells: dict[str, str], gutbrainie: bool) -> Mention:
+    mention, location = cells.get("mention", ""), cells.get("location", "").strip()
+    spans = _spans(cells, mention)
+    start = cells.get("location_start", "0")
+    location_start = offset(start) if start.strip() else None
+    if gutbrainie:
+        spans = tuple((first, last + 1) for first, last in spans)
+        location = location.lower()
+        location_start = None if location == "abstract" else 0
+        # These tables are unquoted, so quotation marks around a whole cell were the mention's.
+        if spans and spans[0][1] - spans[0][0] == len(mention) + 2 and '"' not in mention:
+            mention = f'"{mention}"'
+    return Mention(
+        row.line,
+        mention,
+        cells.get("concept", ""),
+        cells.get("label", ""),
+        cells.get("doc_id", ""),
+        spans,
+        None,
+        location,
+        {name: cell for name, cell in row.cells.items() if cell or not name.startswith("column ")},
+        location_start,
+        cells.get("id", ""),
+        cells.get("text", ""),
+    )
+
+
+def _spans(cells: dict[str, str], mention: str) -> tuple[Span, ...]:
+    if cells.get("spans", "").strip():
+        pairs = [pair.strip().partition(" ") for pair in cells["spans"].split(";")]
+        try:
+            return tuple((offset(start), offset(end)) for start, _, end in pairs)
+        except ValueError:
+            raise ValueError(
+                "spans must be written as in '0 5;15 21'. If the column means something else, "
+                "pass --column spans="
+            ) from None
+    start, end = cells.get("start", "").strip(), cells.get("end", "").strip()
+    if not start:
+        return ()
+    return ((offset(start), offset(end) if end else offset(start) + len(mention)),)

@@ -1,0 +1,102 @@
+"""Link tables and documents tables in Parquet, which DuckDB reads without passing through Python."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import duckdb
+
+from entaudit.corpus.discover import Part
+from entaudit.corpus.engine import Connection, file_literal, first_line, identifier, literal, one
+from entaudit.corpus.formats.table import known_columns
+from entaudit.corpus.tables import column_name
+from entaudit.errors import InputError
+
+_WHOLE = {"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER"}
+# pandas writes its index under such a name.
+_INDEX = "__index_level_"
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A query for the fields in `schema.FIELDS` or, if it holds no links, `DOCUMENT_FIELDS`."""
+
+    query: str
+    rows: int
+    holds_links: bool
+
+
+def scan(db: Connection, part: Part, number: int, file: int, column: Callable[[str], int]) -> Scan:
+    """`file` is the number of the part's first file, and `column` numbers an extra column."""
+    files = ", ".join(map(file_literal, part.files))
+    partitioned = all("=" in path.parent.name for path in part.files)
+    table = f"""read_parquet([{files}], union_by_name = true,
+        hive_partitioning = {partitioned}, hive_types_autocast = false)"""
+    try:
+        described = db.execute(f"DESCRIBE SELECT * FROM {table}").fetchall()
+        count = one(db, f"SELECT count(*) FROM {table}")
+    except duckdb.Error as error:
+        raise InputError(
+            part.path, f"this is not readable Parquet ({first_line(error)})."
+        ) from None
+    fields = {column_name(name): (f"t.{identifier(name)}", kind) for name, kind, *_ in described}
+    if len(fields) < len(described) or {"file_index", "file_row_number"} & fields.keys():
+        raise InputError(part.path, "two columns share a name, or one has a name DuckDB reserves.")
+    found = known_columns(part.path, list(fields), part.reading, None)
+
+    def text(role: str) -> str:
+        return _text(*fields[found.roles[role]]) if role in found.roles else "NULL::VARCHAR"
+
+    def whole(role: str, absent: str = "NULL::BIGINT") -> str:
+        return _whole(*fields[found.roles[role]], role) if role in found.roles else absent
+
+    place = f"({file} + t.file_index)::INTEGER AS file"
+    if not found.holds_links:
+        body = f"{text('text')} AS text, NULL::BIGINT AS abstract_start"
+        if "title" in found.roles:
+            body = f"""concat_ws(chr(10), coalesce({text("title")}, ''), {text("abstract")}) AS text,
+                coalesce(length({text("title")}), 0) + 1 AS abstract_start"""
+        query = f"SELECT {place}, NULL::BIGINT AS line, {text('doc_id')} AS doc_id, {body}"
+        return Scan(f"{query} FROM {table} t", count, False)
+
+    start, stop, location = whole("start"), whole("end"), text("location")
+    shift = whole("location_start", absent="0::BIGINT")
+    if found.gutbrainie:
+        stop, location = f"{stop} + 1", f"lower({location})"
+        shift = f"if({location} = 'abstract', NULL, 0::BIGINT)"
+    spans = f"""CASE WHEN coalesce({text("spans")}, '') = '' THEN NULL
+        WHEN regexp_full_match({text("spans")}, '\\d+ \\d+(;\\d+ \\d+)+') THEN {text("spans")}
+        ELSE error('spans must be written as in 0 5;15 21, or set aside by --column spans=') END"""
+    plain = "".join(
+        f", {text(role)} AS {role}" for role in ("id", "doc_id", "mention", "label", "concept")
+    )
+    extras = "".join(
+        f", {_text(*field)} AS x{column(name)}"
+        for name, field in fields.items()
+        if name not in found.roles.values() and not name.startswith(_INDEX)
+    )
+    query = f"""SELECT {number} AS part, {place}, t.file_row_number AS row, {start} AS start,
+        if({start} IS NULL, NULL, coalesce({stop}, {start} + length({text("mention")}))) AS stop,
+        {spans} AS spans, {location} AS location, {shift} AS location_start,
+        nullif({text("text")}, '') AS text {plain} {extras} FROM {table} t"""
+    return Scan(query, count, True)
+
+
+def _text(field: str, kind: str) -> str:
+    """As `tables.cell_text`: pandas turns whole numbers into floats if one is missing."""
+    if kind in ("FLOAT", "DOUBLE") or kind.startswith("DECIMAL"):
+        return f"""CASE WHEN isnan({field}::DOUBLE) THEN NULL
+            WHEN {field} = try_cast({field} AS BIGINT) THEN {field}::BIGINT::VARCHAR
+            ELSE {field}::VARCHAR END"""
+    if kind == "BLOB":
+        return f"decode({field})"
+    return f"{field}::VARCHAR"
+
+
+def _whole(field: str, kind: str, role: str) -> str:
+    if kind in _WHOLE:
+        return f"{field}::BIGINT"
+    text = f"nullif(trim({_text(field, kind)}), '')"
+    problem = literal(f"{role} must be a whole number, not ")
+    return f"""CASE WHEN {text} IS NULL THEN NULL
+        WHEN regexp_full_match({text}, '-?\\d{{1,15}}(\\.0)?') THEN {text}::BIGINT
+        ELSE error({problem} || {text}) END"""

@@ -1,0 +1,89 @@
+"""Links that occur more than once: duplicates to report, ids to tell apart, and files to refuse."""
+
+from pathlib import Path
+
+import numpy as np
+
+from entaudit.corpus import schema
+from entaudit.corpus.engine import Connection, numbers, write_parquet
+from entaudit.corpus.ingest import Ingested
+from entaudit.errors import EntauditError
+
+_HASHES_AT_ONCE = 25_000_000
+_FEW = 50_000
+_SAME_LINK = f"{schema.IDENTITY}, {schema.BARE_CONCEPT}"
+
+
+def given_twice(first: str, second: str, what: str) -> EntauditError:
+    return EntauditError(
+        f"{second}: {what} also in {first}. The same links are given twice, perhaps in two "
+        "formats: leave one of the files out, or give it with --documents for its texts alone."
+    )
+
+
+def resolve_repeats(db: Connection, folder: Path, found: Ingested, has_ids: bool) -> None:
+    """Write `copies.parquet`, which numbers the links that share an id, from the second on.
+
+    Leave the table `duplicates` with the `n` of each link that repeats another at its place.
+    """
+    links = f"(SELECT * FROM {schema.mentions(folder)} WHERE concept IS NOT NULL)"
+    ties = schema.ties(found.columns)
+    known = f"(SELECT * FROM {links} WHERE id IS NULL OR {schema.PLACED})"
+    alike = _suspects(db, known, f"hash({schema.IDENTITY})", found.mentions)
+    placed = f"(SELECT * FROM {alike} WHERE {schema.PLACED})"
+    _refuse_overlap(db, placed, found)
+    db.execute(f"""CREATE TABLE duplicates AS SELECT n FROM {placed}
+        QUALIFY row_number() OVER (PARTITION BY {_SAME_LINK}, sha1(text) ORDER BY file, row) > 1""")
+    copies = f"""SELECT n, row_number() OVER (PARTITION BY {schema.IDENTITY}
+        ORDER BY concept, {ties}) AS copy FROM {alike} WHERE id IS NULL"""
+    if has_ids:
+        given = f"(SELECT * FROM {links} WHERE id IS NOT NULL)"
+        same_id = _suspects(db, given, "hash(id)", found.mentions)
+        _refuse_shared_ids(db, same_id, found)
+        numbered = f"""SELECT n, row_number() OVER (PARTITION BY id ORDER BY {ties}) AS copy
+            FROM {same_id}"""
+        copies += f" UNION ALL {numbered}"
+        db.execute(f"""INSERT INTO duplicates SELECT n FROM {same_id} WHERE NOT {schema.PLACED}
+            QUALIFY row_number() OVER (PARTITION BY id ORDER BY file, row) > 1""")
+    write_parquet(db, f"SELECT * FROM ({copies}) WHERE copy > 1", folder / "copies.parquet")
+
+
+def _suspects(db: Connection, links: str, key: str, count: int) -> str:
+    """Narrow `links` to those whose hash `key` recurs. Sorting hashes is the quick way to look."""
+    passes = count // _HASHES_AT_ONCE + 1
+    repeated: list[int] = []
+    for share in range(passes):
+        query = f"SELECT h FROM (SELECT {key} AS h FROM {links}) WHERE h % {passes} = {share}"
+        hashes = np.asarray(db.execute(query).fetchnumpy()["h"])
+        hashes.sort()
+        again = hashes[1:][hashes[1:] == hashes[:-1]]
+        if len(repeated) + len(again) > _FEW:
+            return links
+        repeated += again.tolist()
+    wanted = f"{key} IN (SELECT {numbers(repeated, 'UBIGINT')})" if repeated else "false"
+    return f"(SELECT * FROM {links} WHERE {wanted})"
+
+
+def _refuse_overlap(db: Connection, placed: str, found: Ingested) -> None:
+    overlaps = db.execute(f"""
+        SELECT min((file, line, row)) AS first, max((file, line, row)), min(mention), min(doc_id)
+        FROM {placed} GROUP BY {_SAME_LINK} HAVING min(part) <> max(part)
+        ORDER BY first LIMIT 1""").fetchall()
+    for first, second, mention, doc_id in overlaps:
+        what = f"the link of {mention!r}" + (f" in document {doc_id} is" if doc_id else " is")
+        raise given_twice(found.place(*first), found.place(*second), what)
+
+
+def _refuse_shared_ids(db: Connection, links: str, found: Ingested) -> None:
+    """A row repeated whole in its own file is a duplicate. Any other shared id is a fault."""
+    clashes = db.execute(f"""
+        SELECT id, min((file, line, row)) AS first, max((file, line, row))
+        FROM {links} GROUP BY id
+        HAVING min(part) <> max(part) OR count(DISTINCT hash({_SAME_LINK})) > 1
+        ORDER BY first LIMIT 1""").fetchall()
+    for link_id, first, second in clashes:
+        raise EntauditError(
+            f"{found.place(*second)}: the id {link_id!r} is also that of "
+            f"{found.place(*first)}. Make the ids unique, or pass --column id= to have ids "
+            "derived from the links."
+        )

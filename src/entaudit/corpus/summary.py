@@ -1,0 +1,70 @@
+"""What a corpus holds, with every mention accounted for."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, Self
+
+
+class Stratum(NamedTuple):
+    name: str
+    links: int
+    clusters: int
+
+
+class Example(NamedTuple):
+    """A mention that is `unlinked`, `misaligned` or a `duplicate`.
+
+    `row` counts a file's mentions from 1, for formats without lines. `found` is the text at a
+    misaligned link's offsets.
+    """
+
+    kind: str
+    file: str
+    line: int | None
+    row: int
+    doc_id: str | None
+    mention: str
+    found: str | None = None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Every mention is in `links` or `unlinked`; the counts that follow those are among the links.
+
+    `hash` covers each link's place, mention, label and concept, and nothing else. `columns` names
+    the extra columns. `ignored` counts annotations that their format says are no mentions, and
+    `skipped` names the files in a folder that are in no known format.
+    """
+
+    documents: int
+    links: int
+    unlinked: int
+    misaligned: int
+    duplicates: int
+    without_text: int
+    clusters: int
+    strata: tuple[Stratum, ...]
+    labels: dict[str, int]
+    gutbrainie: bool
+    hash: str
+    files: tuple[str, ...]
+    columns: tuple[str, ...]
+    examples: tuple[Example, ...]
+    ignored: dict[str, int]
+    skipped: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "strata": [stratum._asdict() for stratum in self.strata],
+            "examples": [example._asdict() for example in self.examples],
+            **{name: list(getattr(self, name)) for name in ("files", "columns", "skipped")},
+        }
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        parts: dict[str, Any] = {
+            "strata": tuple(Stratum(**stratum) for stratum in fields["strata"]),
+            "examples": tuple(Example(**example) for example in fields["examples"]),
+            **{name: tuple(fields[name]) for name in ("files", "columns", "skipped")},
+        }
+        return cls(**{**fields, **parts})
