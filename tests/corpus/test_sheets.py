@@ -76,6 +76,14 @@ def test_xlsx_has_text_cells_a_frozen_header_and_a_drop_down(tmp_path):
     assert "D1" not in drop_down
 
 
+def test_a_row_of_long_text_is_made_tall_enough(tmp_path):
+    write_rows(tmp_path / "a.xlsx", ["text"], [{"text": "word " * 80}, {"text": "word"}])
+    sheet = load_workbook(tmp_path / "a.xlsx").active
+    assert sheet.column_dimensions["A"].width < 100
+    assert sheet.row_dimensions[2].height >= 5 * 15
+    assert sheet.row_dimensions[3].height is None
+
+
 def test_a_cell_too_long_for_a_spreadsheet_says_that_it_was_cut(tmp_path):
     write_rows(tmp_path / "a.xlsx", ["text"], [{"text": "𝛽" * 20_000}, {"text": "a" * 32_767}])
     cut, whole = (row["text"] for row in read_back(tmp_path / "a.xlsx"))

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
+from math import ceil
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -127,7 +128,7 @@ def _write_xlsx(
     book.add_named_style(NamedStyle("figure", font=DEFAULT_FONT, alignment=top))
     sheet = book.create_sheet("rows")
     first = list(islice(rows, 200))
-    _lay_out(sheet, columns, first, choices)
+    widths = _lay_out(sheet, columns, first, choices)
     try:
         sheet.append([_cell(sheet, column, "heading") for column in columns])
         for number, row in enumerate(chain(first, rows), start=2):
@@ -135,7 +136,9 @@ def _write_xlsx(
                 raise EntauditError(
                     f"{path.name}: a spreadsheet holds {ROW_LIMIT:,} rows; write .csv or .jsonl"
                 )
+            sheet.row_dimensions[number].height = _height(row, widths)
             sheet.append([_cell(sheet, _flat(value), "text") for value in row])
+            del sheet.row_dimensions[number]
     finally:
         book.save(path)  # also after a failure: only saving removes openpyxl's scratch file
 
@@ -145,19 +148,21 @@ def _lay_out(
     columns: Sequence[str],
     sample: list[list[object]],
     choices: Mapping[str, Sequence[str]],
-) -> None:
+) -> list[int]:
+    """Return each column's width, in characters."""
     from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 
     sheet.freeze_panes = "A2"
+    widths = []
     for index, column in enumerate(columns):
         letter = get_column_letter(index + 1)
         offered = choices.get(column, ())
         filled = [str(row[index]) for row in sample if row[index] not in (None, "")]
         # A column left empty is one that somebody will type in.
         longest = max(map(len, [*filled, *offered]), default=20)
-        width = 80 if longest > 160 else min(longest, 45)
-        sheet.column_dimensions[letter].width = max(width, len(column)) + 3
+        widths.append(max(80 if longest > 160 else min(longest, 45), len(column), 1))
+        sheet.column_dimensions[letter].width = widths[-1] + 3
         if offered:
             listed = ",".join(offered).replace('"', '""')
             drop_down = DataValidation(
@@ -170,6 +175,16 @@ def _lay_out(
                 error=f"Choose one of: {', '.join(offered)}",
             )
             sheet.data_validations.append(drop_down)
+    return widths
+
+
+def _height(row: Sequence[object], widths: Sequence[int]) -> int | None:
+    """Room, in points, for wrapped text. LibreOffice does not always make it unasked."""
+    lines = max(
+        sum(ceil(len(line) / width) or 1 for line in str(value or "").split("\n"))
+        for value, width in zip(row, widths, strict=True)
+    )
+    return min(15 * lines + 4, 409) if lines > 1 else None
 
 
 def _cell(sheet: Any, value: str | float | None, style: str) -> Any:
@@ -177,21 +192,17 @@ def _cell(sheet: Any, value: str | float | None, style: str) -> Any:
 
     if isinstance(value, int) and abs(value) >= 10**15:
         value = str(value)  # a spreadsheet keeps only 15 digits of a number
-    cell = WriteOnlyCell(sheet)
-    if isinstance(value, str):
-        set_text(cell, value)
-    else:
-        cell.value = value
+    cell = WriteOnlyCell(sheet, xlsx_text(value) or None if isinstance(value, str) else value)
+    if isinstance(cell.value, str):
+        cell.data_type = "s"  # openpyxl takes `=1+1` for a formula, and `#N/A` for an error
     cell.style = "figure" if isinstance(value, int | float) else style
     return cell
 
 
-def set_text(cell: Any, text: str) -> None:
-    """Put `text` in an openpyxl cell as a string, never as a formula or an error code."""
+def xlsx_text(text: str) -> str:
+    """Escape what a workbook's XML cannot carry, and cut what its cell cannot hold."""
     text = _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
     units = text.encode("utf-16-le")  # which is how a spreadsheet counts characters
     if len(units) > 2 * CELL_LIMIT:
-        text = units[: 2 * (CELL_LIMIT - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
-    cell.value = text or None
-    if text:
-        cell.data_type = "s"
+        return units[: 2 * (CELL_LIMIT - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+    return text

@@ -8,7 +8,7 @@ from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from entaudit.corpus.concepts import index
 from entaudit.corpus.concepts.catalogue import FORMAT_VERSION, Catalogue
@@ -64,7 +64,7 @@ def build_catalogue(
 def _entry_row(entry: Entry) -> tuple[str, str, bytes]:
     identifier = parse(entry.id)
     # Marshal is quick, and these bytes go no further than this build's scratch table.
-    return identifier.key, vocabulary_of(identifier), marshal.dumps(tuple(entry))
+    return identifier.key, vocabulary_of(identifier), marshal.dumps(tuple[Any, ...](entry))
 
 
 def _write_concepts(db: sqlite3.Connection, progress: Progress) -> None:

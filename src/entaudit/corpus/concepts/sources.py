@@ -83,10 +83,8 @@ def _names_and_definitions(record: Mapping[str, object]) -> tuple[list[str], lis
 
 def _texts(value: object) -> list[str] | None:
     items = value if isinstance(value, list) else [value]
-    try:
-        return list(filter(None, map(str.strip, filter(None, items))))
-    except TypeError:
-        return None
+    texts = [item.strip() for item in items if isinstance(item, str)]
+    return list(filter(None, texts)) if len(texts) + items.count(None) == len(items) else None
 
 
 def _read_table(path: Path, encoding: str) -> Iterator[Entry]:
