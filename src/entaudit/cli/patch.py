@@ -1,0 +1,61 @@
+"""The command that writes a corrected copy of a corpus."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from entaudit.cli.console import JsonFlag, print_json, progress_bar, say
+from entaudit.cli.corpus_options import ColumnOption, EncodingOption, FormatOption, source_from
+
+
+def apply(
+    patch: Annotated[
+        Path, typer.Argument(metavar="PATCH", help="The corrections, as `entaudit fix` wrote them.")
+    ],
+    corpus: Annotated[
+        Path,
+        typer.Argument(
+            metavar="CORPUS", help="A link table, GutBrainIE or PubTator file. It is never changed."
+        ),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="OUT", help="The copy, in the corpus's own format."),
+    ],
+    format: FormatOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = "utf-8",
+    partial: Annotated[
+        bool,
+        typer.Option(
+            "--partial", help="Leave out any row whose link is absent, as being for another file."
+        ),
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a corrected copy of a corpus, with everything else unchanged."""
+    from entaudit.corpus.patch.apply import apply_patch
+
+    with progress_bar() as progress:
+        applied = apply_patch(
+            patch,
+            corpus,
+            output,
+            format=format,
+            columns=source_from([corpus], column=column).columns,
+            encoding=encoding,
+            partial=partial,
+            progress=progress,
+        )
+    if as_json:
+        print_json(asdict(applied) | {"written": str(output)})
+        return
+    unlinked = f" ({applied.unlinked:,} now unlinked)" if applied.unlinked else ""
+    say(f"Wrote {output}. Links changed: {applied.changed:,}{unlinked}.")
+    if applied.elsewhere:
+        say(
+            f"Rows of the patch left out, as their links are not in {corpus}: "
+            f"{applied.elsewhere:,}. Apply the patch to the audit's other files too."
+        )

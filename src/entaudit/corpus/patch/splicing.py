@@ -1,0 +1,98 @@
+"""Copy a text file while changing small parts of it, so that all other bytes stay as they are."""
+
+import codecs
+import gzip
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+from entaudit.corpus.jsonstream import JsonStream
+from entaudit.corpus.streams import open_bytes, open_text
+from entaudit.errors import InputError
+
+_CHUNK = 1 << 20
+
+
+class Rewrite(NamedTuple):
+    """`change` is given the file's characters from `start` to `end`, and returns new ones."""
+
+    start: int
+    end: int
+    change: Callable[[str], str]
+
+
+class Node(NamedTuple):
+    """A JSON value and its place. Lists and objects hold nodes, down to the depth asked for."""
+
+    start: int
+    end: int
+    value: Any
+
+
+Splice = tuple[int, int, str]
+
+
+@contextmanager
+def create_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Compress if the name ends in `.gz`, with no time stamp, so that a rerun is identical."""
+    zipped = path.suffix.lower() == ".gz"
+    with gzip.GzipFile(path, "wb", compresslevel=6, mtime=0) if zipped else path.open("wb") as file:
+        yield cast(IO[bytes], file)
+
+
+def copy_rewriting(corpus: Path, out: Path, encoding: str, rewrites: Iterable[Rewrite]) -> None:
+    """The `rewrites` come in the file's order."""
+    with open_bytes(corpus) as raw:
+        has_mark = raw.read(3) == codecs.BOM_UTF8
+    is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
+    codec = encoding if not is_utf8 else "utf-8-sig" if has_mark else "utf-8"
+    with (
+        open_text(corpus, encoding) as old,
+        create_bytes(out) as file,
+        io.TextIOWrapper(file, codec, newline="") as new,
+    ):
+        done = 0
+        for start, end, change in rewrites:
+            new.writelines(old.read(min(_CHUNK, start - at)) for at in range(done, start, _CHUNK))
+            try:
+                new.write(change(old.read(end - start)))
+            except UnicodeEncodeError as error:
+                problem = f"{encoding} cannot hold a replacement's {error.object[error.start]!r}."
+                raise InputError(corpus, f"{problem} Save the corpus as UTF-8.") from None
+            done = end
+        new.writelines(iter(lambda: old.read(_CHUNK), ""))
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    pieces, done = [], 0
+    for start, end, new in sorted(splices):
+        pieces += [text[done:start], new]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def parse_nodes(text: str, depth: int) -> Node:
+    """Parse JSON that a reader has already accepted."""
+    return next_node(JsonStream(Path(), io.StringIO(text, newline="")), depth)
+
+
+def next_node(stream: JsonStream, depth: int = 0) -> Node:
+    opening, start = stream.peek(), stream.offset
+    value: Any
+    if depth and opening == "{":
+        value = {name: next_node(stream, depth - 1) for name in stream.members()}
+    elif depth and opening == "[":
+        value = [next_node(stream, depth - 1) for _ in stream.elements()]
+    else:
+        value = stream.value()
+    return Node(start, stream.offset, value)
+
+
+def set_json(text: str, node: Node, concept: str) -> Splice:
+    """An id that was a JSON number stays one, if the new id can be."""
+    numeric = text[node.start].isdigit() and re.fullmatch("0|[1-9][0-9]*", concept)
+    return node.start, node.end, concept if numeric else json.dumps(concept)

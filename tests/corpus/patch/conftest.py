@@ -1,0 +1,31 @@
+import pytest
+
+from entaudit.corpus.patch.apply import apply_patch
+from entaudit.corpus.sheets import write_rows
+from entaudit.corpus.snapshot import temporary_snapshot
+from entaudit.corpus.source import Source
+
+
+@pytest.fixture(scope="session")
+def links_of():
+    """A corpus's links, with the ids that an audit would give them."""
+
+    def read(*paths, **options):
+        with temporary_snapshot(Source(paths, **options)) as snapshot:
+            return snapshot.links(range(snapshot.summary.links))
+
+    return read
+
+
+@pytest.fixture
+def patched(tmp_path):
+    """Apply rows of link_id, concept and replacement to a corpus, and return the copy's path."""
+
+    def run(corpus, rows, name=None, **options):
+        columns = ["link_id", "concept", "replacement"]
+        patch, out = tmp_path / "patch.jsonl", tmp_path / "out" / (name or corpus.name)
+        write_rows(patch, columns, (dict(zip(columns, row, strict=True)) for row in rows))
+        apply_patch(patch, corpus, out, **options)
+        return out
+
+    return run
