@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -6,7 +7,9 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+from entaudit.audit.audit import Audit
 from entaudit.cli.app import main
+from tests.helpers import audit_of, simulated_links
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -34,3 +37,16 @@ def cli(monkeypatch, capsys):
         return SimpleNamespace(code=stop.value.code or 0, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def unjudged_folder(tmp_path_factory):
+    with audit_of(tmp_path_factory.mktemp("unjudged"), simulated_links()) as created:
+        return created.folder
+
+
+@pytest.fixture
+def audit(unjudged_folder, tmp_path):
+    """A new audit of `simulated_links()`, with the default settings."""
+    with Audit(shutil.copytree(unjudged_folder, tmp_path / "audit")) as copy:
+        yield copy

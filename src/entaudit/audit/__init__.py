@@ -1,0 +1,1 @@
+"""One audit's life: its store, verdicts, queue, status, exchange and corrections."""

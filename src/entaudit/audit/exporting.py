@@ -1,0 +1,110 @@
+"""The rows that leave an audit: links to judge, and verdicts given."""
+
+import json
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from entaudit.audit.verdicts import Entry, Verdict
+from entaudit.corpus.concepts.catalogue import Catalogue
+from entaudit.corpus.model import Link
+from entaudit.corpus.sheets import write_rows
+from entaudit.corpus.summary import Summary
+
+CONTEXT_CHARACTERS = 300
+
+# What to read comes first, then what to fill in, then what only `import` needs.
+_TO_READ = ("link_id", "mention", "context", "concept", "concept_name", "definition")
+_TO_FILL = ("verdict", "annotator", "note", "replacement")
+_DETAILS = ("label", "stratum", "doc_id", "start", "end", "decision", "ref")
+_VERDICT_COLUMNS = (
+    *("link_id", "verdict", "annotator", "seconds", "note", "replacement", "decision", "time"),
+    *("mention", "label", "concept", "ref"),
+)
+
+
+def reference(corpus: Summary, link: Link) -> str:
+    """A row's `ref`: a digest of the corpus and the link, then the id.
+
+    It tells a file from another corpus, and keeps an id that a spreadsheet rewrites, as `007`.
+    """
+    content = json.dumps([corpus.hash, link.mention, link.concept, link.doc_id])
+    return f"c{sha256(content.encode()).hexdigest()[:8]}/{link.link_id}"
+
+
+def link_cells(link: Link) -> dict[str, object]:
+    return {
+        "link_id": link.link_id,
+        "mention": link.mention,
+        "label": link.label,
+        "concept": link.concept,
+        "doc_id": link.doc_id,
+        "start": link.spans[0][0] if link.spans else None,
+        "end": link.spans[-1][1] if link.spans else None,
+    }
+
+
+def pieces(link: Link, reach: int | None = None) -> list[tuple[str, bool]]:
+    """The text cut into (piece, is it the mention), within `reach` characters of the mention."""
+    text = link.text or ""
+    spans = sorted(link.spans) if link.aligned and text else []
+    first, last = (spans[0][0], max(end for _, end in spans)) if spans else (0, 0)
+    at, stop = (0, len(text)) if reach is None else (max(first - reach, 0), last + reach)
+    cut = [("…" if at else "", False)]
+    for start, end in spans:
+        cut += [(text[at:start], False), (text[max(at, start) : end], True)]
+        at = max(at, end)
+    cut.append((text[at:stop] + ("…" if stop < len(text) else ""), False))
+    return [piece for piece in cut if piece[0]]
+
+
+def context(link: Link) -> str:
+    """The words around the mention, which is set off as [[mention]]."""
+    marked = (f"[[{text}]]" if hit else text for text, hit in pieces(link, CONTEXT_CHARACTERS))
+    return " ".join("".join(marked).split())
+
+
+def write_links(
+    path: Path,
+    links: Iterable[Link],
+    corpus: Summary,
+    catalogue: Catalogue,
+    annotator: str | None,
+    decision: bool,
+) -> None:
+    def row(link: Link) -> dict[str, object]:
+        concepts = catalogue.describe(link.concept)
+        return {
+            **link_cells(link),
+            "context": context(link),
+            "concept_name": " | ".join(concept.name for concept in concepts if concept.name),
+            "definition": " | ".join(c.definitions[0] for c in concepts if c.definitions),
+            "stratum": corpus.strata[link.stratum].name if link.position >= 0 else None,
+            "annotator": annotator,
+            "decision": "yes" if decision else None,
+            "ref": reference(corpus, link),
+            "text": link.text,
+        }
+
+    # A whole document would swamp a spreadsheet's row.
+    text = ("text",) if path.suffix.lower() in (".json", ".jsonl") else ()
+    columns = (*_TO_READ, *_TO_FILL, *_DETAILS, *text)
+    write_rows(path, columns, map(row, links), {"verdict": [str(v) for v in Verdict]})
+
+
+def write_verdicts(path: Path, verdicts: Sequence[tuple[Link, Entry]], corpus: Summary) -> None:
+    rows = (
+        {
+            **link_cells(link),
+            "verdict": str(entry.verdict),
+            "annotator": entry.annotator,
+            "seconds": entry.seconds,
+            "note": entry.note,
+            "replacement": entry.replacement,
+            "decision": "yes" if entry.decision else "",
+            "time": entry.time.isoformat().replace("+00:00", "Z"),
+            "ref": reference(corpus, link),
+        }
+        for link, entry in verdicts
+    )
+    write_rows(path, _VERDICT_COLUMNS, rows, {"verdict": [str(v) for v in Verdict]})

@@ -1,0 +1,245 @@
+"""Merge a file of verdicts into the log: all of it or none, and nothing twice."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from entaudit.audit.exporting import reference
+from entaudit.audit.invites import Person
+from entaudit.audit.log import Log
+from entaudit.audit.shelf import Shelf
+from entaudit.audit.verdicts import Entry, Origin, Verdict, check_seconds, spelling
+from entaudit.corpus.model import Link
+from entaudit.corpus.sheets import restore
+from entaudit.corpus.summary import Summary
+from entaudit.corpus.tables import read_rows
+from entaudit.errors import EntauditError, InputError
+
+_YES = {"yes", "y", "true", "1", "x"}
+_NO = {"", "no", "n", "false", "0"}
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What became of a file's rows."""
+
+    added: int
+    changed: int
+    """Verdicts that replace the same person's earlier verdict on the link."""
+    unchanged: int
+    """Verdicts that the audit already has, or has a later word on."""
+    blank: int
+    """Rows with no verdict filled in."""
+
+
+@dataclass(frozen=True)
+class _Row:
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "").strip()
+
+    @property
+    def link_id(self) -> str:
+        return self["ref"].partition("/")[2] or self["link_id"]
+
+
+def _read(path: Path, encoding: str) -> list[_Row]:
+    return [
+        _Row(row.line, {name: restore(path, text) for name, text in row.cells.items()})
+        for row in read_rows(path, ("link_id", "verdict"), encoding)
+    ]
+
+
+def check_overwritable(path: Path, log: Log, shelf: Shelf) -> None:
+    """Refuse to write over a sheet that someone has filled in and nobody has imported."""
+    try:
+        rows = [row for row in _read(path, "utf-8") if row["verdict"] and not row["time"]]
+    except (EntauditError, OSError):
+        return
+    found = shelf.find({row.link_id for row in rows})
+    for row in rows:
+        given = log.ever_given(found[row.link_id]) if row.link_id in found else set()
+        if spelling(row["verdict"]) not in given:
+            problem = "this verdict is not in the audit. Import the file first, or write elsewhere."
+            raise InputError(path, problem, row.line)
+
+
+class VerdictFile:
+    """A file of verdicts, read and checked against the audit's corpus."""
+
+    def __init__(
+        self,
+        path: Path,
+        log: Log,
+        shelf: Shelf,
+        corpus: Summary,
+        annotator: str | None,
+        encoding: str,
+    ) -> None:
+        self._path, self._log = path, log
+        self._annotator = annotator
+        self._names: dict[str, str] = {}
+        rows = _read(path, encoding)
+        filled = [row for row in rows if row["verdict"]]
+        self._blank = len(rows) - len(filled)
+        self._entries: list[tuple[int, Entry]] = []
+        self.links = shelf.links(self._locate(filled, shelf))
+        for row, link in zip(filled, self.links, strict=True):
+            with self._at(row.line):
+                _check_same_link(row, link, corpus)
+                self._entries.append((row.line, self._entry(row, link.position)))
+        self._check_consistent()
+
+    def check_author(self, sender: Person) -> None:
+        """Only the lead may bring other people's verdicts, or decisions."""
+        for line, entry in [] if sender.lead else self._entries:
+            if entry.decision or entry.annotator.casefold() != sender.name.casefold():
+                problem = f"only the lead can load decisions, or verdicts by {entry.annotator!r}"
+                raise InputError(self._path, problem, line)
+
+    def merge(self) -> Imported:
+        """Append what is new. Call it inside a transaction, with a fresh log."""
+        new: dict[Entry, None] = {}
+        added = changed = 0
+        for _, entry in self._entries:
+            key = entry.position, entry.annotator, entry.decision
+            history = self._log.history(*key)
+            if entry in new or _is_known(entry, history):
+                continue
+            new[entry] = None
+            if not history or not history[-1].verdict:
+                added += 1
+            elif entry.content != history[-1].content:
+                changed += entry.origin is Origin.UNDATED_FILE or entry.time >= history[-1].time
+        self._log.append([self._dated(entry) for entry in new])
+        return Imported(added, changed, len(self._entries) - added - changed, self._blank)
+
+    def _dated(self, entry: Entry) -> Entry:
+        key = entry.position, entry.annotator, entry.decision
+        if entry.seconds is None and (latest := self._log.latest(*key)):
+            entry = replace(entry, seconds=latest.seconds)
+        if entry.origin is Origin.UNDATED_FILE:
+            return replace(entry, time=self._log.next_time(*key))
+        return entry
+
+    def _locate(self, rows: list[_Row], shelf: Shelf) -> list[int]:
+        found = shelf.find({row.link_id for row in rows})
+        for row in rows:
+            with self._at(row.line):
+                if row.link_id not in found:
+                    raise EntauditError(
+                        f"this audit's corpus has no link with the link_id {row.link_id[:100]!r}; "
+                        "the file may be from another corpus"
+                    )
+        return [found[row.link_id] for row in rows]
+
+    def _entry(self, row: _Row, position: int) -> Entry:
+        name = row["annotator"] or self._annotator
+        if not name:
+            raise EntauditError("the row names no annotator; fill that in, or use --annotator")
+        name = self._log.name(name)
+        entry = Entry(
+            position,
+            self._names.setdefault(name.casefold(), name),
+            Verdict.parse(row["verdict"]),
+            _time(row["time"]),
+            _seconds(row["seconds"]),
+            row["note"].replace("\r\n", "\n"),
+            row["replacement"],
+            _flag(row["decision"]),
+            Origin.FILE if row["time"] else Origin.UNDATED_FILE,
+        )
+        entry.check()
+        return entry
+
+    def _check_consistent(self) -> None:
+        """The order of rows means nothing, so only times can tell which verdict is the later."""
+        seen: dict[tuple[int, str, bool], list[tuple[int, Entry]]] = {}
+        for line, entry in self._entries:
+            others = seen.setdefault((entry.position, entry.annotator, entry.decision), [])
+            for other_line, other in others:
+                dated = entry.origin is other.origin is Origin.FILE and entry.time != other.time
+                if entry.content != other.content and not dated:
+                    problem = (
+                        f"{entry.annotator!r} says something else about this link on line "
+                        f"{other_line}; keep one of the two rows"
+                    )
+                    raise InputError(self._path, problem, line)
+            others.append((line, entry))
+
+    @contextmanager
+    def _at(self, line: int) -> Iterator[None]:
+        try:
+            yield
+        except EntauditError as error:
+            raise InputError(self._path, f"{error}. Nothing was imported.", line) from None
+
+
+def _is_known(entry: Entry, history: list[Entry]) -> bool:
+    if entry.origin is Origin.FILE:
+        return any(old.content == entry.content and old.time == entry.time for old in history)
+    # A sheet that comes back a second time must not undo what was changed on the page since.
+    from_sheets = [old for old in history if old.origin is Origin.UNDATED_FILE]
+    return any(old.content == entry.content for old in history[-1:] + from_sheets[-1:])
+
+
+def _check_same_link(row: _Row, link: Link, corpus: Summary) -> None:
+    """Ids are often row numbers, which another corpus has too."""
+    if row["ref"] and row["ref"] != reference(corpus, link):
+        raise EntauditError("the row's ref shows that it is from another corpus")
+    if not _same_cell(row["link_id"], link.link_id):
+        raise EntauditError(
+            f"the link_id is {row['link_id'][:100]!r} but the ref is that of link "
+            f"{link.link_id!r}; undo the edit, or use an .xlsx sheet if the spreadsheet made it"
+        )
+    if row["concept"] and not row["ref"] and not _same_cell(row["concept"], link.concept):
+        raise EntauditError(
+            f"link {link.link_id!r} has the concept {link.concept!r} here, not "
+            f"{row['concept'][:100]!r}; the file is from another corpus"
+        )
+
+
+def _same_cell(cell: str, original: str) -> bool:
+    """Whether a cell is the original, perhaps after a spreadsheet took it for a number."""
+    if cell.casefold() == original.strip().casefold():
+        return True
+    try:
+        number = float(cell.replace(",", "."))
+        rounded = "e" in cell.casefold() or abs(number) >= 1e15
+        return math.isclose(number, float(original), rel_tol=5e-3 if rounded else 0)
+    except ValueError:
+        return False
+
+
+def _time(text: str) -> datetime:
+    if not text:
+        return datetime.min.replace(tzinfo=UTC)  # dated when it is merged
+    try:
+        time = datetime.fromisoformat(text.upper())
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise EntauditError(
+            f"the time {text[:50]!r} is not written like 2026-03-31T14:05:00Z"
+        ) from None
+
+
+def _seconds(text: str) -> float | None:
+    if not text:
+        return None
+    try:
+        seconds = float(text.replace(",", "."))
+    except ValueError:
+        raise EntauditError(f"seconds must be a plain number, not {text[:50]!r}") from None
+    check_seconds(seconds)
+    return seconds
+
+
+def _flag(text: str) -> bool:
+    if text.casefold() not in _YES | _NO:
+        raise EntauditError(f"decision must be yes or empty, not {text[:50]!r}")
+    return text.casefold() in _YES

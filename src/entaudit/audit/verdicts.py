@@ -1,0 +1,147 @@
+"""Verdicts, and how several people's verdicts on one link become one ruling."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from hashlib import blake2b
+
+from entaudit.errors import EntauditError, UsageError
+
+NO_CONCEPT = "NIL"
+"""The replacement that says that no concept fits the mention."""
+
+MAX_NAME = 100
+MAX_NOTE = 10_000
+MAX_CONCEPT = 2_000
+MAX_SECONDS = 86_400
+
+
+class Verdict(StrEnum):
+    CORRECT = "correct"
+    TOO_GENERAL = "too_general"
+    WRONG = "wrong"
+    UNSURE = "unsure"
+
+    @classmethod
+    def parse(cls, text: str) -> "Verdict":
+        try:
+            return cls(spelling(text))
+        except ValueError:
+            raise EntauditError(
+                f"unknown verdict {text[:50]!r}; use correct, too_general, wrong or unsure"
+            ) from None
+
+
+ERRORS = (Verdict.WRONG, Verdict.TOO_GENERAL)
+
+
+def spelling(text: str) -> str:
+    """A verdict as people type it, such as ` Too general`, in our spelling."""
+    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+
+
+class Origin(StrEnum):
+    LIVE = "live"
+    FILE = "file"
+    UNDATED_FILE = "undated_file"
+    EARLIER_AUDIT = "earlier_audit"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One row of the log: what one person said about one link."""
+
+    position: int
+    annotator: str
+    verdict: Verdict | None
+    """None withdraws the person's earlier verdict."""
+    time: datetime
+    seconds: float | None = None
+    """All of this person's time on the link so far."""
+    note: str = ""
+    replacement: str = ""
+    decision: bool = False
+    """The lead's ruling, which overrides the votes and is not one of them."""
+    origin: Origin = Origin.LIVE
+
+    @property
+    def content(self) -> tuple[Verdict | None, str, str]:
+        return self.verdict, self.note, self.replacement
+
+    def check(self) -> None:
+        if len(self.note) > MAX_NOTE:
+            raise EntauditError(f"the note is longer than {MAX_NOTE:,} characters")
+        if len(self.replacement) > MAX_CONCEPT:
+            raise EntauditError(f"the replacement is longer than {MAX_CONCEPT:,} characters")
+        if self.replacement and self.verdict not in ERRORS:
+            raise EntauditError("a replacement goes only with the verdict wrong or too_general")
+
+
+def clean_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    if not name:
+        raise EntauditError("the annotator's name is empty")
+    if len(name) > MAX_NAME:
+        raise EntauditError(f"the annotator's name is longer than {MAX_NAME} characters")
+    return name
+
+
+def check_seconds(seconds: float | None) -> None:
+    if seconds is not None and not (math.isfinite(seconds) and 0 <= seconds <= MAX_SECONDS):
+        raise EntauditError(f"seconds must lie between 0 and {MAX_SECONDS:,}, not {seconds}")
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The share of the links that go to several annotators, and to how many."""
+
+    share: float = 0.0
+    annotators: int = 2
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.share <= 1:
+            raise UsageError(f"--overlap is a share between 0 and 1, not {self.share}.")
+        if self.annotators < 2:
+            raise UsageError("--overlap-annotators must be at least 2.")
+
+    @property
+    def verdicts_per_link(self) -> float:
+        return 1 + self.share * (self.annotators - 1)
+
+    def votes_needed(self, position: int, seed: int) -> int:
+        if not self.share:
+            return 1
+        lot = int.from_bytes(blake2b(f"{seed}:{position}".encode(), digest_size=6).digest())
+        return self.annotators if lot / 2**48 < self.share else 1
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """What a link's verdicts come to. `unsure` stands for every undecided link."""
+
+    verdict: Verdict
+    disputed: bool = False
+    """Whether the lead should look at it."""
+
+
+def rule(entries: Sequence[Entry], needed: int) -> Ruling | None:
+    """Rule on a link from its current entries, oldest first. None while votes are missing."""
+    decisions = [entry.verdict for entry in entries if entry.decision and entry.verdict]
+    if decisions:
+        return Ruling(decisions[-1])
+    if len(entries) < needed:
+        return None
+    votes = Counter(entry.verdict for entry in entries)
+    wrong, general = votes[Verdict.WRONG], votes[Verdict.TOO_GENERAL]
+    accepted, rejected = votes[Verdict.CORRECT], wrong + general
+    if accepted == rejected or 2 * max(accepted, rejected) <= needed:
+        return Ruling(Verdict.UNSURE, disputed=True)
+    if accepted > rejected:
+        return Ruling(Verdict.CORRECT)
+    # A tie between the two kinds of error is for the lead, but the link is incorrect either way.
+    return Ruling(Verdict.TOO_GENERAL if general > wrong else Verdict.WRONG, general == wrong)
