@@ -1,0 +1,79 @@
+"""The report's charts, as SVG."""
+
+import io
+import textwrap
+import warnings
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from entaudit.report.content import Content
+from entaudit.report.wording import level
+
+INK, ACCENT, RULE = "#20262b", "#23647d", "#dedcd5"
+MOST_STRATA = 30
+
+
+def forest(content: Content) -> str:
+    """Each stratum's interval against the overall one."""
+    status = content.status
+    largest = set(sorted(status.strata, key=lambda stratum: -stratum.links)[:MOST_STRATA])
+    rows = [*((s.name, s) for s in status.strata if s in largest), ("All links", status)]
+    figure, axes = _canvas(0.7 + 0.36 * len(rows))
+    if status.low is not None and status.high is not None:
+        axes.axvspan(status.low, status.high, color=ACCENT, alpha=0.1, linewidth=0)
+    for y, (_, row) in enumerate(rows):
+        colour, marker = (INK, "D") if row is status else (ACCENT, "o")
+        if row.low is not None and row.high is not None:
+            axes.hlines(y, row.low, row.high, color=colour, linewidth=2)
+        if row.estimate is not None:
+            axes.plot(row.estimate, y, marker, color=colour, clip_on=False)
+    names = [textwrap.fill(name, 44, max_lines=2, placeholder=" …") for name, _ in rows]
+    axes.set_yticks(range(len(rows)), names, parse_math=False)
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlim=(axes.get_xlim()[0], min(axes.get_xlim()[1], 1)))
+    cut = f" (the {MOST_STRATA} largest strata)" if len(status.strata) > MOST_STRATA else ""
+    axes.set_xlabel(f"Accuracy and {level(status.confidence)} interval{cut}")
+    axes.grid(axis="x", color=RULE)
+    return _svg(figure, "forest")
+
+
+def convergence(content: Content) -> str:
+    """The interval after each round."""
+    rows = [(p.judged, p.estimate, p.low, p.high) for p in content.history if p.margin is not None]
+    judged, estimate, low, high = zip(*rows, strict=True)
+    figure, axes = _canvas(2.8)
+    few = len(rows) <= 40
+    interval = f"{level(content.status.confidence)} interval"
+    axes.fill_between(judged, low, high, color=ACCENT, alpha=0.16, linewidth=0, label=interval)
+    if few:
+        axes.vlines(judged, low, high, color=ACCENT, alpha=0.5, linewidth=1)
+    axes.plot(judged, estimate, "o-" if few else "-", color=ACCENT, markersize=4, label="Estimate")
+    axes.set(xlabel="Links judged", ylabel="Accuracy", xlim=(0, 1.03 * max(judged) + 1))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(axis="y", color=RULE)
+    axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+    return _svg(figure, "convergence")
+
+
+def _canvas(height: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(7.4, height), layout="constrained")
+    axes = figure.add_subplot()
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.tick_params(labelsize=9, left=False)
+    axes.set_axisbelow(True)
+    return figure, axes
+
+
+def _svg(figure: Figure, name: str) -> str:
+    out = io.StringIO()
+    # Text stays text, so the reader's fonts supply any glyph that Matplotlib's lack.
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": name}),
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+    ):
+        blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(out, format="svg", metadata=blank)
+    svg = out.getvalue()
+    return svg[svg.index("<svg") :]

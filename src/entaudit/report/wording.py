@@ -1,0 +1,20 @@
+"""How figures are written for people. Numbers are rounded here and nowhere else."""
+
+
+def decimal(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
+
+
+def level(confidence: float) -> str:
+    return f"{100 * confidence:g}%"
+
+
+def duration(minutes: float) -> str:
+    hours, rest = divmod(round(minutes), 60)
+    if hours:
+        return f"{hours:,} h {rest} min"
+    return f"{rest} min" if rest or not minutes else "under 1 min"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
