@@ -1,15 +1,16 @@
 """The `entaudit` command: its subcommands, and how errors become exit statuses."""
 
 import sys
+from typing import Annotated
 
 import typer
 
-from entaudit.cli.console import note
+from entaudit.cli import corpus, exchange, new, patch, serving, status
+from entaudit.cli.console import note, say
 from entaudit.errors import EntauditError, UsageError
 
 app = typer.Typer(
     name="entaudit",
-    help="Measure how accurate entity links are, for the least expert time.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -17,9 +18,29 @@ app = typer.Typer(
 )
 
 
+for command in (
+    *(serving.demo, corpus.inspect, new.new, serving.serve, serving.invite),
+    *(status.status, exchange.next_, exchange.import_, exchange.export, status.extend),
+    *(exchange.report, exchange.fix, patch.apply, corpus.convert),
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"entaudit {version('entaudit')}")
+        raise typer.Exit
+
+
 @app.callback()
-def root() -> None:
-    pass
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure how accurate entity links are, for the least expert time."""
 
 
 def main() -> None:

@@ -1,0 +1,101 @@
+"""The command that creates an audit."""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from entaudit.cli import corpus_options as reading
+from entaudit.cli import sampling_options as sampling
+from entaudit.cli.console import JsonFlag, print_json, print_table, progress_bar, say
+from entaudit.cli.corpus import print_summary
+from entaudit.sampling.settings import Design, Settings
+
+if TYPE_CHECKING:
+    from entaudit.audit.release import Release
+
+
+def new(
+    audit: Annotated[Path, typer.Argument(metavar="AUDIT", help="The folder to create.")],
+    corpus: reading.CorpusArgument,
+    documents: reading.DocumentsOption = None,
+    concepts: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Names and definitions of concepts. Repeatable."),
+    ] = None,
+    vocabularies: Annotated[
+        Path | None,
+        typer.Option(metavar="TOML", help="For each label, the vocabularies to prefer in search."),
+    ] = None,
+    format: reading.FormatOption = None,
+    column: reading.ColumnOption = None,
+    encoding: reading.EncodingOption = "utf-8",
+    strata: reading.StrataOption = None,
+    design: sampling.DesignOption = Design.SPREAD,
+    interval: sampling.IntervalOption = None,
+    margin: sampling.MarginOption = 0.05,
+    confidence: sampling.ConfidenceOption = 0.95,
+    per_cluster: sampling.PerClusterOption = None,
+    hours: sampling.HoursOption = None,
+    seed: sampling.SeedOption = 42,
+    overlap: Annotated[
+        float,
+        typer.Option(metavar="SHARE", help="Send this share of the links, 1 for all, to several."),
+    ] = 0.0,
+    overlap_annotators: Annotated[
+        int, typer.Option(metavar="N", help="How many annotators judge each of those links.")
+    ] = 2,
+    after: Annotated[
+        Path | None,
+        typer.Option(metavar="OLD_AUDIT", help="Build on the audit of the release before."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Create an audit of a corpus, and draw its sample."""
+    from entaudit.audit.creation import create_audit
+    from entaudit.audit.verdicts import Overlap
+    from entaudit.corpus.concepts.vocabularies import read_vocabularies
+
+    with progress_bar() as progress:
+        created = create_audit(
+            audit,
+            reading.source_from(corpus, documents, format, column, encoding, strata),
+            Settings(design, interval, margin, confidence, per_cluster, seed, hours),
+            concepts=concepts or (),
+            vocabularies=read_vocabularies(vocabularies) if vocabularies else None,
+            overlap=Overlap(overlap, overlap_annotators),
+            after=after,
+            progress=progress,
+        )
+    with created:
+        missing, release = created.store.fact("missing_concepts"), created.release
+        status = created.status()
+    if as_json:
+        facts = {"audit": str(audit), "settings": asdict(created.settings)}
+        changes = {"missing_concepts": missing, "release": release and release.to_json()}
+        print_json(created.corpus.to_json() | facts | changes)
+        return
+    print_summary(created.corpus)
+    if missing is not None:
+        say(f"Concepts with no entry in the catalogue: {missing:,}.")
+    if release:
+        _print_release(release)
+    if status.caveat:
+        say(status.caveat)
+    command = "status" if status.done else "serve"
+    say(f"Created {audit}. Next: entaudit {command} {shlex.quote(str(audit))}")
+
+
+def _print_release(release: "Release") -> None:
+    kinds = ("unchanged", "relinked", "added", "removed")
+    rows = [(kind.capitalize(), f"{getattr(release, kind):,}") for kind in kinds]
+    print_table((f"Since {release.after}", "Links"), rows)
+    for mention, doc_id, old, new in release.examples:
+        where = f" in {doc_id}" if doc_id else ""
+        say(f"  {mention!r}{where}: {old or '(added)'} -> {new or '(removed)'}")
+    if release.balance:
+        say("The earlier estimate is carried over, and the changed links are sampled.")
+    else:
+        say("The earlier estimate is of no help here, so the whole release is sampled afresh.")

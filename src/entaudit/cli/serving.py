@@ -1,0 +1,107 @@
+"""The commands that put an audit before annotators."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from entaudit.cli.console import JsonFlag, print_json, print_table, progress_bar, say
+from entaudit.cli.status import AuditArgument, open_audit, print_status
+from entaudit.errors import UsageError
+
+HostOption = Annotated[
+    str, typer.Option(help="The address to listen on. Beyond loopback, everyone needs an invite.")
+]
+PortOption = Annotated[
+    int | None,
+    typer.Option(min=0, max=65535, help="Default: 8000, or the first free port after it."),
+]
+UrlOption = Annotated[
+    str | None,
+    typer.Option(help="The address that people use, such as a TLS proxy's. It turns invites on."),
+]
+
+
+def serve(
+    audit: AuditArgument,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = None,
+    url: UrlOption = None,
+    browser: Annotated[bool, typer.Option(help="Open the review page in a browser.")] = False,
+) -> None:
+    """Serve the review page and the lead's pages."""
+    from entaudit.web import server
+
+    with open_audit(audit) as opened:
+        server.serve(opened, host, port, url=url, browser=browser, announce=say)
+
+
+def demo(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[AUDIT]", help="Default: demo-audit, or demo-audit-finished."),
+    ] = None,
+    finished: Annotated[
+        bool, typer.Option("--finished", help="Show an audit that simulated verdicts completed.")
+    ] = False,
+    port: PortOption = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    serve: Annotated[bool, typer.Option(help="Serve the audit after creating it.")] = True,
+) -> None:
+    """Audit a bundled, synthetic corpus in the browser."""
+    from entaudit.demo.audits import create_demo
+    from entaudit.web import server
+
+    folder = folder or Path("demo-audit-finished" if finished else "demo-audit")
+    with progress_bar() as progress:
+        progress("Preparing the demo", 0, None)
+        audit = create_demo(folder, finished=finished)
+    with audit:
+        say(f"{folder} audits {audit.corpus.links:,} links of a synthetic corpus.")
+        if finished:
+            say("Its verdicts and times are simulated.")
+            print_status(audit.status())
+        else:
+            say("To see an audit that is already judged: entaudit demo --finished")
+        if serve:
+            server.serve(audit, port=port, browser=browser, announce=say)
+        else:
+            say(f"Next: entaudit serve {shlex.quote(str(folder))}")
+
+
+def invite(
+    audit: AuditArgument,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Without a name, list the invites.")
+    ] = None,
+    lead: Annotated[bool, typer.Option("--lead", help="Allow the lead's pages too.")] = False,
+    revoke: Annotated[bool, typer.Option("--revoke", help="End this person's access.")] = False,
+    url: Annotated[
+        str | None, typer.Option(help="The server's address, to make the link complete.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make or revoke a person's invite link, for serving beyond loopback."""
+    from entaudit.web.access import invite_link, origin_of
+
+    if name is None and (lead or revoke):
+        raise UsageError("--lead and --revoke need a person's name.")
+    origin = origin_of(url) if url else ""
+    with open_audit(audit) as opened:
+        link = None
+        if name is not None and revoke:
+            opened.invites.revoke(name)
+        elif name is not None:
+            link = invite_link(origin, opened.invites.add(name, lead))
+        people = opened.invites.people()
+    if as_json:
+        print_json({"link": link, "invites": [vars(person) for person in people]})
+    elif link:
+        say(f"Send {name} this link{'' if url else ', after the address of the server'}.")
+        say("It is shown only once, and replaces any earlier link of theirs.")
+        say(link)
+    else:
+        print_table(
+            ("Invited", "Role"), [(p.name, "lead" if p.lead else "annotator") for p in people]
+        )

@@ -1,0 +1,55 @@
+"""Audits of the synthetic corpus: one to judge, and one that is judged already."""
+
+import csv
+import random
+from pathlib import Path
+
+from entaudit.audit.audit import Audit
+from entaudit.audit.creation import create_audit
+from entaudit.audit.verdicts import ERRORS
+from entaudit.corpus.source import PathLike, Source
+from entaudit.demo.corpus import write_corpus
+from entaudit.errors import EntauditError
+from entaudit.files import staged
+from entaudit.sampling.cost import PAPER_COST
+
+ANNOTATOR = "simulated annotator"
+SOURCES = "sources"
+"""Where, inside the demo's audit, the corpus files lie for trying other commands on."""
+
+
+def create_demo(folder: PathLike, *, finished: bool = False) -> Audit:
+    """Open the demo's audit in `folder`, creating it if need be."""
+    folder = Path(folder)
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        with staged(folder.resolve()) as draft:
+            scratch = draft.with_name(f"{draft.name}-{SOURCES}")
+            scratch.mkdir()
+            files = write_corpus(scratch)
+            source = Source([files.links], [files.documents])
+            with create_audit(draft, source, concepts=files.concepts) as audit:
+                audit.store.set_facts(demo="finished" if finished else "open")
+                if finished:
+                    _judge(audit, files.links)
+            scratch.rename(draft / SOURCES)
+    audit = Audit(folder)
+    if audit.store.fact("demo") != ("finished" if finished else "open"):
+        audit.close()
+        raise EntauditError(
+            f"{folder} holds another audit, and is left as it is. Name a new folder."
+        )
+    return audit
+
+
+def _judge(audit: Audit, links: Path) -> None:
+    """Give the simulated truth as verdicts, with simulated times around the paper's."""
+    with links.open(encoding="utf-8-sig", newline="") as file:
+        truth = {row["id"]: row for row in csv.DictReader(file)}
+    noise, cluster = random.Random(0), None
+    while waiting := audit.next_links():
+        for link in waiting:
+            row = truth[link.link_id]
+            typical = PAPER_COST.base + PAPER_COST.switch * (link.cluster != cluster)
+            seconds, cluster = round(typical * noise.uniform(0.5, 1.5), 1), link.cluster
+            right = row["gold_concept"] if row["verdict"] in ERRORS else ""
+            audit.judge(link.link_id, row["verdict"], ANNOTATOR, seconds=seconds, replacement=right)

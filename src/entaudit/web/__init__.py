@@ -1,0 +1,1 @@
+"""The review page, and the lead's dashboard, adjudication page and worklist."""

@@ -1,0 +1,72 @@
+// The lead's view of a running audit.
+
+import { call } from "./api.js";
+import { convergenceChart } from "./chart.js";
+import { $, fill, h, showAlert, table } from "./dom.js";
+import { canAsk, notifyWhen } from "./notify.js";
+import { bounds, count, duration, fixed, level, plural, strataTable } from "./words.js";
+
+const REFRESH_MS = 2_000;
+const muted = (text) => h("p", { class: "muted" }, text);
+let shown = "";
+
+function tile(title, figure, detail) {
+  return h("section", { class: "card" }, h("h2", { class: "eyebrow" }, title), h("p", { class: "figure" }, figure), muted(detail));
+}
+
+function tiles(status) {
+  const { estimate, margin, change, done } = status;
+  const goal = status.target === null ? `Budget ${duration(60 * status.hours)}` : `Target ±${status.target}`;
+  return [
+    tile("Accuracy", fixed(estimate), estimate === null ? "Known after the first round" : `${level(status.confidence)} interval ${bounds(status)}`),
+    change && tile("Change since the last release", fixed(change.estimate), `Interval ${bounds(change)}`),
+    tile("Margin", margin === null ? "–" : `±${fixed(margin)}`, goal),
+    tile("Links judged", count(status.judged), done ? `Of ${count(status.links)}` : `About ${count(status.remaining)} to go`),
+    tile("Time spent", duration(status.minutes_spent), done ? "Nothing left" : `About ${duration(status.minutes_left)} left`),
+  ];
+}
+
+function annotatorsTable(annotators) {
+  const rows = annotators.map((a) => [a.name, count(a.verdicts), duration(a.minutes), a.median_seconds?.toFixed(1) ?? "–"]);
+  return table(["Annotator", "Verdicts", "Time", "Median seconds a link"], rows);
+}
+
+function agreementTable({ links, raw, alpha, ac1 }) {
+  const rows = [["Raw agreement", fixed(raw)], ["Krippendorff's alpha", fixed(alpha)], ["Gwet's AC1", fixed(ac1)]];
+  return [
+    table([`Correct or not, on ${plural(links, "shared link")}`, ""], rows),
+    muted("When nearly all links are correct, alpha can be low although annotators agree. Read the three together."),
+  ];
+}
+
+function show({ status, headline, history, annotators, agreement, disputes }) {
+  $("state").className = `banner ${status.done ? "good" : ""}`;
+  const decide = disputes > 0 && [" ", h("a", { href: "/adjudication" }, `Decide ${plural(disputes, "link")}.`)];
+  fill($("state"), headline, decide, status.caveat && ` ${status.caveat}`);
+  fill($("tiles"), tiles(status));
+  fill($("chart"), history.length ? convergenceChart(history) : muted("The chart begins when the first round is complete."));
+  fill($("strata"), strataTable(status.strata));
+  fill($("annotators"), annotators.length ? annotatorsTable(annotators) : muted("No verdicts yet."));
+  fill($("agreement"), agreement ? agreementTable(agreement) : muted("No shared links."));
+  notifyWhen(status.done);
+}
+
+async function refresh() {
+  try {
+    const dashboard = await call("/api/lead/dashboard");
+    showAlert(null);
+    // Redrawing what has not changed would take the keyboard's focus away.
+    if (shown !== JSON.stringify(dashboard)) show(dashboard);
+    shown = JSON.stringify(dashboard);
+  } catch (error) {
+    showAlert(error.message);
+  }
+  setTimeout(refresh, REFRESH_MS);
+}
+
+$("notify").hidden = !canAsk();
+$("notify").addEventListener("click", async () => {
+  await Notification.requestPermission();
+  $("notify").hidden = !canAsk();
+});
+refresh();

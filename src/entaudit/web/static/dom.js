@@ -1,0 +1,50 @@
+// Building the page. Strings always become text nodes, so users' text is never markup.
+
+export const $ = (id) => document.getElementById(id);
+
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+
+export function h(tag, attributes = {}, ...children) {
+  return dress(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag, attributes = {}, ...children) {
+  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function dress(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== null && value !== undefined) element.setAttribute(name, value);
+  }
+  fill(element, children);
+  return element;
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...present(children));
+}
+
+export function table(header, rows) {
+  const row = (tag, cells) => h("tr", {}, cells.map((cell) => h(tag, {}, cell)));
+  return h("table", {}, h("thead", {}, row("th", header)), h("tbody", {}, rows.map((r) => row("td", r))));
+}
+
+export function showAlert(message) {
+  $("alert").textContent = message ?? "";
+  $("alert").hidden = !message;
+}
+
+/** Call `actions[key]` for plain key presses outside fields and dialogs. */
+export function onKeys(actions) {
+  addEventListener("keydown", (event) => {
+    if (event.target.matches("input, select") || document.querySelector("dialog[open]")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    // By place as well, since some layouts put the digits under Shift.
+    const action = actions[event.key.toLowerCase()] ?? actions[event.code.replace("Digit", "")];
+    if (!action) return;
+    event.preventDefault();
+    // A key that is held down must not judge a run of unseen links.
+    if (!event.repeat || ["ArrowUp", "ArrowDown"].includes(event.key)) action();
+  });
+}

@@ -1,0 +1,76 @@
+// The text, mention and concept panels, and the verdict buttons beneath them.
+
+import { $, fill, h } from "./dom.js";
+
+const SYNONYMS_SHOWN = 8;
+const DEFINITIONS_SHOWN = 2;
+
+// The server cuts the text, because it counts characters and JavaScript counts UTF-16 units.
+export const marked = (pieces) => pieces.map(([text, isMention]) => (isMention ? h("mark", {}, text) : text));
+
+export function showLink(link, verdict) {
+  $("link").hidden = $("verdicts").hidden = !link;
+  $("rest").hidden = Boolean(link);
+  $("link").dataset.id = link?.link_id ?? "";
+  if (!link) return;
+  $("doc-id").textContent = link.doc_id ? `· ${link.doc_id}` : "";
+  fill($("text"), link.pieces.length ? marked(link.pieces) : h("p", { class: "muted" }, link.no_text));
+  $("mention").textContent = link.mention;
+  const facts = Object.entries(link.facts).filter(([, value]) => value);
+  fill($("mention-facts"), facts.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+  fill($("concepts"), link.concepts.map(concept));
+  $("concepts").parentElement.scrollTop = 0;
+  for (const button of $("verdicts").querySelectorAll("button")) {
+    button.ariaPressed = String(button.dataset.verdict === verdict);
+  }
+  centre($("text"), $("text").querySelector("mark"));
+}
+
+function centre(box, mark) {
+  box.scrollTop = 0;
+  if (mark) box.scrollTop = mark.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
+}
+
+function concept({ id, url, known, name, synonyms, definitions, parents, obsolete, replaced_by }) {
+  const named = (pairs) => pairs.map(([id, name]) => (name ? `${name} (${id})` : id));
+  const section = (title, items) => items.length > 0 && [h("h3", {}, title), h("p", { class: "minor" }, items.join(" · "))];
+  const more = (title, ...body) => h("details", {}, h("summary", {}, title), body);
+  const paragraphs = (texts) => texts.map((text) => h("p", {}, text));
+  const hyperlink = /^https?:\/\//i.test(url ?? "") && h("a", { href: url, target: "_blank", rel: "noreferrer" }, id);
+  return h(
+    "article",
+    { class: "concept" },
+    name && h("p", { class: "headline" }, name),
+    h("p", { class: name ? "id" : "headline" }, hyperlink || id),
+    !known && h("p", { class: "muted" }, "The catalogue has no entry for this concept."),
+    obsolete && h("p", { class: "banner warn" }, "Obsolete.", replaced_by.length > 0 && ` Replaced by ${named(replaced_by).join(", ")}.`),
+    paragraphs(definitions.slice(0, DEFINITIONS_SHOWN)),
+    section("Also called", synonyms.slice(0, SYNONYMS_SHOWN)),
+    section("A kind of", named(parents)),
+    definitions.length > DEFINITIONS_SHOWN && more("More definitions", paragraphs(definitions.slice(DEFINITIONS_SHOWN))),
+    synonyms.length > SYNONYMS_SHOWN && more("More names", h("p", { class: "minor" }, synonyms.slice(SYNONYMS_SHOWN).join(" · "))),
+  );
+}
+
+/** Wire the verdict buttons and the note field, and return the keys that do the same. */
+export function verdictKeys(judge) {
+  const letters = { correct: "c", too_general: "g", wrong: "w", unsure: "s" };
+  const keys = {
+    n: () => $("note").focus(),
+    arrowup: () => $("text").scrollBy(0, -80),
+    arrowdown: () => $("text").scrollBy(0, 80),
+  };
+  $("verdicts").querySelectorAll("button").forEach((button, index) => {
+    const { verdict } = button.dataset;
+    keys[index + 1] = keys[letters[verdict]] = () => judge(verdict);
+    button.addEventListener("click", (event) => {
+      // After a mouse click, Space must not repeat the verdict on the next link.
+      if (event.detail > 0) button.blur();
+      if (event.detail < 2) judge(verdict);
+    });
+  });
+  $("note").addEventListener("keydown", (event) => {
+    if (["Enter", "Escape"].includes(event.key) && !event.isComposing) $("note").blur();
+  });
+  return keys;
+}

@@ -1,0 +1,30 @@
+// What the review page shows when there is no link to judge.
+
+import { h } from "./dom.js";
+import { bounds, fixed, level, plural, strataTable } from "./words.js";
+
+export function rest({ state, result, undecided, lead }) {
+  if (result) return finished(result, lead);
+  if (state === "undecided") {
+    return [
+      h("h1", {}, `${plural(undecided, "undecided link")} to settle`),
+      h("p", {}, "Enough links are judged, but unsure or tied verdicts keep the target out of reach."),
+      h("p", {}, lead ? h("a", { href: "/adjudication" }, "Decide them now") : "The lead will decide them. This page carries on if more links are needed."),
+    ];
+  }
+  return [
+    h("h1", {}, "Nothing for you just now"),
+    h("p", {}, "The links of this round are with other annotators, or await a second opinion. This page carries on as soon as there is more."),
+  ];
+}
+
+function finished(result, lead) {
+  return [
+    h("h1", {}, result.target_met ? "The target is met. Thank you." : "The time budget is spent. Thank you."),
+    h("p", { class: "figure" }, `Accuracy ${fixed(result.estimate)}`),
+    h("p", {}, `${level(result.confidence)} interval ${bounds(result)}, from ${plural(result.judged, "judged link")} of ${result.links.toLocaleString("en")}.`),
+    result.caveat && h("p", { class: "banner warn" }, result.caveat),
+    strataTable(result.strata),
+    lead && h("p", {}, h("a", { href: "/report" }, "Read the report"), " · ", h("a", { href: "/worklist" }, "Fix the errors found")),
+  ];
+}

@@ -1,0 +1,37 @@
+// The seconds spent on each link, without the time when the tab is hidden or idle.
+
+const IDLE_AFTER_MS = 60_000;
+
+const spent = new Map();
+let current = null;
+let since = performance.now();
+let visible = !document.hidden;
+
+function tick() {
+  const now = performance.now();
+  if (current !== null && visible) {
+    spent.set(current, (spent.get(current) ?? 0) + Math.min(now - since, IDLE_AFTER_MS));
+  }
+  since = now;
+  visible = !document.hidden;
+}
+
+for (const name of ["keydown", "pointerdown", "pointermove", "wheel", "visibilitychange"]) {
+  document.addEventListener(name, tick, { capture: true, passive: true });
+}
+
+/** Time this link from now on, or nothing if it is null. */
+export function watch(linkId) {
+  tick();
+  current = linkId;
+}
+
+/** Stop, and hand over the seconds on a link since they were last taken. */
+export function take(linkId) {
+  watch(null);
+  const milliseconds = spent.get(linkId) ?? 0;
+  spent.delete(linkId);
+  return Math.round(milliseconds) / 1000;
+}
+
+export const isAway = () => document.hidden || performance.now() - since > 3 * IDLE_AFTER_MS;

@@ -1,0 +1,25 @@
+// How verdicts and figures are written on every page.
+
+import { h, table } from "./dom.js";
+
+export const VERDICTS = { correct: "Correct", too_general: "Too general", wrong: "Wrong", unsure: "Unsure" };
+
+export const isError = (verdict) => verdict === "wrong" || verdict === "too_general";
+export const verdictTag = (verdict) => h("span", { class: "tag", "data-verdict": verdict }, VERDICTS[verdict]);
+export const count = (n) => n.toLocaleString("en");
+export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const fixed = (x) => (x === null ? "–" : x.toFixed(3));
+export const bounds = ({ low, high }) => (low === null ? "–" : `${fixed(low)} to ${fixed(high)}`);
+export const level = (confidence) => `${Number((confidence * 100).toFixed(3))}%`;
+
+export function duration(minutes) {
+  if (minutes === null) return "–";
+  const whole = Math.round(minutes);
+  if (whole === 0 && minutes > 0) return "under 1 min";
+  return whole < 60 ? `${whole} min` : `${Math.floor(whole / 60)} h ${whole % 60} min`;
+}
+
+export function strataTable(strata) {
+  const rows = strata.map((s) => [s.name, count(s.links), count(s.judged), fixed(s.estimate), bounds(s)]);
+  return table(["Stratum", "Links", "Judged", "Accuracy", "Interval"], rows);
+}
