@@ -14,7 +14,8 @@ IntervalOption = Annotated[
     typer.Option(
         "--interval",
         case_sensitive=False,
-        help="The kind of interval. Default: korn-graubard, or wald for the paper design.",
+        help="The kind of interval. Default: fixed-width for spread, wald for paper, and "
+        "korn-graubard for the other designs and with --hours.",
     ),
 ]
 MarginOption = Annotated[

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from entaudit.errors import UsageError
-from entaudit.sampling.frame import Floats, Numbers, Totals
+from entaudit.sampling.frame import Numbers, Totals
 from entaudit.sampling.intervals import korn_graubard
 
 FEWEST_TIMES = 3
@@ -36,10 +36,6 @@ class Cost:
     def minutes(self, links: float, switches: float) -> float:
         """Equation 6."""
         return (links * self.base + switches * self.switch) / 60
-
-    def each(self, clusters: Numbers) -> Floats:
-        """The seconds for each link of a series, given its cluster."""
-        return self.base + self.switch * switched(clusters)
 
 
 PAPER_COST = Cost()

@@ -115,15 +115,5 @@ def _turns_in(frame: Frame, position: Ints, stratum: int | None) -> Ints:
 
 
 def _rows(frame: Frame, position: Ints, turn: Ints) -> Draws:
-    group = owner(frame.group_edges, position)
-    unused = np.zeros_like(group)
-    return Draws(
-        position,
-        frame.strata[group].astype(np.int64),
-        frame.clusters[group].astype(np.int64),
-        turn,
-        group,
-        frame.sizes[group],
-        unused,
-        unused,
-    )
+    stratum, cluster = owner(frame.stratum_edges, position), owner(frame.cluster_edges, position)
+    return Draws(position, stratum, cluster, turn, *[np.zeros_like(turn)] * 4)

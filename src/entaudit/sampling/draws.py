@@ -11,9 +11,9 @@ from entaudit.sampling.designs import MOST_ROWS, sequence
 from entaudit.sampling.estimators import Part
 from entaudit.sampling.frame import Frame
 from entaudit.sampling.intervals import critical_value
-from entaudit.sampling.rounds import FEWEST_LINKS, stored_rows, turn_limit
+from entaudit.sampling.rounds import stored_rows, turn_limit
 from entaudit.sampling.rows import Draws
-from entaudit.sampling.settings import Design, Extension, Interval, Settings
+from entaudit.sampling.settings import FEWEST_LINKS, Design, Extension, Interval, Settings
 
 __all__ = ["Draws", "draw"]
 
@@ -31,11 +31,11 @@ def draw(
 
     If `have` is already that long, the sample of every target grows by half.
     """
-    wanted: dict[int | None, int] = {None: 1}
+    wanted: dict[int | None, int] = {None: FEWEST_LINKS}
     if settings.hours is None:
         extensions = (Extension(settings.margin), *extensions)
     else:
-        wanted[None] = math.ceil(settings.hours * 3600 / PAPER_COST.base) + 1
+        wanted[None] += math.ceil(settings.hours * 3600 / PAPER_COST.base)
     for target in extensions:
         turns = worst_case(frame, settings, target)
         wanted[target.stratum] = max(turns, wanted.get(target.stratum, 0))

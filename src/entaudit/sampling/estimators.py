@@ -38,8 +38,8 @@ class Summary(NamedTuple):
     """The number of independent verdicts that the sample is worth."""
 
 
-def cautious_size(estimate: float, variance: float | None, safe: float, rarer: float) -> float:
-    """The effective sample size, held near `safe` while the rarer outcome has been seen little.
+def cautious_size(estimate: float, variance: float | None, safe: float, trust: float) -> float:
+    """The effective sample size: `safe` at a `trust` of 0, and the variance's own at 1.
 
     A variance estimated from few errors is most often too small just when the estimate is too
     high, and from none it is zero.
@@ -47,7 +47,6 @@ def cautious_size(estimate: float, variance: float | None, safe: float, rarer: f
     spread = estimate * (1 - estimate)
     if variance is None or spread <= 1e-12:
         return safe
-    trust = rarer / (rarer + DOUBT)
     return 1 / (trust * variance / spread + (1 - trust) / safe)
 
 
@@ -72,7 +71,7 @@ def equal_clusters(sample: Draws, values: Floats, part: Part) -> Summary:
     # What the sample is worth if whole clusters are right or wrong. It is never taken to be worth
     # more: the variance cannot show a large wrong cluster that has not been drawn.
     safe = count / unseen * part.links**2 / (part.clusters * part.squares)
-    size = cautious_size(mean, variance, safe, np.count_nonzero(errors))
+    size = cautious_size(mean, variance, safe, _trust(np.count_nonzero(errors)))
     return Summary(mean, variance, min(size, safe))
 
 
@@ -82,7 +81,7 @@ def weighted_clusters(sample: Draws, values: Floats, part: Part) -> Summary:
     count = len(accuracies)
     mean, variance = _mean_and_variance(accuracies)
     # Accuracies lie in [0, 1], so each drawn cluster is worth at least one verdict.
-    size = cautious_size(mean, variance, count, count * min(mean, 1 - mean))
+    size = cautious_size(mean, variance, count, _trust(count * min(mean, 1 - mean)))
     return Summary(mean, variance, size)
 
 
@@ -101,7 +100,7 @@ def stratified_clusters(sample: Draws, values: Floats, part: Part) -> Summary | 
     needed = np.minimum(np.take(part.totals.clusters, part.strata), 2)
     variance = error**2 if (counts >= needed).all() else None
     safe = 1 / float(weights**2 @ (1 / counts))
-    size = cautious_size(mean, variance, safe, len(starts) * min(mean, 1 - mean))
+    size = cautious_size(mean, variance, safe, _trust(len(starts) * min(mean, 1 - mean)))
     return Summary(mean, variance, size)
 
 
@@ -123,6 +122,10 @@ def stratum_moments(accuracies: Floats, strata: Ints, part: Part) -> tuple[Ints,
     means = np.bincount(strata, accuracies, length) / np.maximum(counts, 1)
     squares = np.bincount(strata, (accuracies - means[strata]) ** 2, length).astype(float)
     return counts[chosen], means[chosen], squares[chosen]
+
+
+def _trust(rarer: float) -> float:
+    return rarer / (rarer + DOUBT)
 
 
 def _mean_and_variance(values: Floats) -> tuple[float, float | None]:

@@ -11,7 +11,7 @@ from entaudit.sampling import estimators, spread
 from entaudit.sampling.betting import betting_bounds
 from entaudit.sampling.estimators import Part, Summary, turn_means
 from entaudit.sampling.frame import Flags, Floats, Ints, Numbers, Totals, run_starts
-from entaudit.sampling.intervals import Bounds, bounds
+from entaudit.sampling.intervals import bounds, half_width, wald
 from entaudit.sampling.rows import CORRECT, PENDING, UNDECIDED, Draws
 from entaudit.sampling.settings import Design, Interval, Settings
 
@@ -49,17 +49,19 @@ class Reading(NamedTuple):
     judged: int
     undecided: float = 0.0
     """The estimated share of undecided links, which widens the interval by about as much."""
+    size: float | None = None
+    """The effective sample size, if the interval rests on one."""
 
     @property
     def margin(self) -> float:
-        return (self.high - self.low) / 2
+        return half_width(self.low, self.high)
 
     def published(self) -> Estimate:
         estimate = min(max(self.estimate, 0.0), 1.0)
         if math.isinf(self.margin):
             return Estimate(estimate, None, None, None, self.judged)
         low, high = min(max(self.low, 0.0), estimate), max(min(self.high, 1.0), estimate)
-        return Estimate(estimate, low, high, (high - low) / 2, self.judged)
+        return Estimate(estimate, low, high, half_width(low, high), self.judged)
 
 
 class Depth(NamedTuple):
@@ -89,6 +91,7 @@ class Evidence:
         self.whole = Part.of(totals, tuple(h for h, links in enumerate(totals.links) if links))
         self.pending: Flags = outcomes == PENDING
         self.undecided: Flags = outcomes == UNDECIDED
+        self._any_undecided = bool(self.undecided.any())
         self.correct: Floats = (outcomes == CORRECT).astype(float)
         self.fresh = np.ones(len(draws), dtype=bool)
         """Whether the row is its link's first."""
@@ -110,10 +113,15 @@ class Evidence:
             return slice(end)
         return np.flatnonzero(self.draws.stratum[:end] == stratum)
 
-    def read(self, depth: Depth, stratum: int | None = None) -> Reading | None:
-        """The estimate at a depth, or None if there are too few draws for one."""
+    def read(
+        self, depth: Depth, stratum: int | None = None, margin: float | None = None
+    ) -> Reading | None:
+        """The estimate at a depth, or None if there are too few draws for one.
+
+        `margin` is the target that this estimate is being checked against, if any.
+        """
         if stratum is not None or not depth.deeper:
-            return self._read(self.rows(depth, stratum), self.part(stratum))
+            return self._read(self.rows(depth, stratum), self.part(stratum), margin)
         parts = [(self.rows(depth, h), self.part(h)) for h in depth.deeper]
         shallow = self.rows(Depth(depth.turns, {}))
         if rest := tuple(h for h in self.whole.strata if h not in depth.deeper):
@@ -135,43 +143,57 @@ class Evidence:
             return None
         return self._read(judged.nonzero()[0], part)
 
-    def _read(self, rows: Rows, part: Part) -> Reading | None:
+    def _read(self, rows: Rows, part: Part, margin: float | None = None) -> Reading | None:
         """Undecided links count as incorrect in the low bound and as correct in the high one."""
-        correct, undecided = self.correct[rows], self.undecided[rows]
-        if not len(correct):
+        correct, fresh = self.correct[rows], self.fresh[rows]
+        judged = int(np.count_nonzero(fresh))
+        reading = self._interval(rows, correct, part, margin) if judged else None
+        if reading is None:
             return None
-        least = self._interval(rows, correct, part)
-        if least is None or not undecided.any():
-            return least
-        most = self._interval(rows, correct + undecided, part) or least
-        middle, gap = (least.estimate + most.estimate) / 2, most.estimate - least.estimate
-        return Reading(middle, least.low, most.high, least.judged, gap)
-
-    def _interval(self, rows: Rows, values: Floats, part: Part) -> Reading | None:
-        fresh = self.fresh[rows]
-        judged, right = int(np.count_nonzero(fresh)), float(values @ fresh)
-        # Whatever the links without a verdict hold, the truth lies between these.
-        floor, ceiling = right / part.links, (right + part.links - judged) / part.links
+        right = float(correct @ fresh)
+        unknown = part.links - judged
+        if self._any_undecided and (undecided := self.undecided[rows]).any():
+            most = self._interval(rows, correct + undecided, part, margin) or reading
+            gap = most.estimate - reading.estimate
+            reading = reading._replace(estimate=most.estimate - gap / 2, high=most.high)
+            reading = reading._replace(undecided=gap)
+            unknown += int(np.count_nonzero(undecided & fresh))
+        # Whatever the links without a decision hold, the truth lies between these.
+        floor, ceiling = right / part.links, (right + unknown) / part.links
         if judged == part.links:
-            return Reading(floor, floor, floor, judged)
-        sample = self.draws[rows]
-        summary = ESTIMATORS[self.settings.design](sample, values, part)
+            return Reading((floor + ceiling) / 2, floor, ceiling, judged, ceiling - floor)
+        if self.settings.interval is Interval.WALD:
+            return reading._replace(judged=judged)
+        estimate, low, high, _, gap, size = reading
+        if margin is not None and self.settings.interval is Interval.FIXED_WIDTH:
+            low, high = _filled(estimate, low, high, margin)
+        estimate = min(max(estimate, floor), ceiling)
+        low, high = min(max(low, floor), estimate), max(min(high, ceiling), estimate)
+        return Reading(estimate, low, high, judged, gap, size)
+
+    def _interval(
+        self, rows: Rows, values: Floats, part: Part, margin: float | None
+    ) -> Reading | None:
+        settings, sample = self.settings, self.draws[rows]
+        summary = ESTIMATORS[settings.design](sample, values, part)
         if summary is None:
             return None
-        low, high = self._bounds(sample, values, part, summary) or (-math.inf, math.inf)
-        if self.settings.interval is Interval.WALD:
-            return Reading(summary.estimate, low, high, judged)
-        estimate = min(max(summary.estimate, floor), ceiling)
-        low, high = min(max(low, floor), estimate), max(min(high, ceiling), estimate)
-        return Reading(estimate, low, high, judged)
+        estimate, variance, size = summary
+        if settings.interval is Interval.WALD:
+            return Reading(estimate, *wald(estimate, variance, settings.confidence), 0)
+        if settings.interval is Interval.BETTING:
+            population = part.links if settings.design is Design.SRS else None
+            accuracies = turn_means(values, run_starts(sample.turn))
+            ends = betting_bounds(accuracies, settings.confidence, settings.margin, population)
+            return Reading(estimate, *ends, 0)
+        ends = bounds(settings.interval, estimate, size, settings.confidence, margin)
+        return Reading(estimate, *ends, 0, size=size)
 
-    def _bounds(self, sample: Draws, values: Floats, part: Part, summary: Summary) -> Bounds | None:
-        settings = self.settings
-        if settings.interval is not Interval.BETTING:
-            return bounds(settings.interval, summary, settings.confidence)
-        population = part.links if settings.design is Design.SRS else None
-        accuracies = turn_means(values, run_starts(sample.turn))
-        return betting_bounds(accuracies, settings.confidence, settings.margin, population)
+
+def _filled(estimate: float, low: float, high: float, margin: float) -> tuple[float, float]:
+    """Give the width that the last round left over to the bound on which audits tend to err."""
+    spare = min(max(2 * margin - (high - low), 0), margin / 5)
+    return (low - spare, high) if estimate >= 0.5 else (low, high + spare)
 
 
 def _combined(readings: list[Reading], weights: list[float]) -> Reading:

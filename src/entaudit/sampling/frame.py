@@ -32,7 +32,11 @@ class Totals:
 
 @dataclass(frozen=True)
 class Cells:
-    """The groups sorted into cells: those of one size within one stratum. Smallest size first."""
+    """The groups, sorted so that those with a like chance of error adjoin.
+
+    A cell holds the groups that agree in rivalry (whether their form is also linked to other
+    concepts), stratum and size. Cells are ordered by those three.
+    """
 
     groups: Ints
     """Group numbers, cell after cell."""
@@ -91,13 +95,16 @@ class Frame:
 
     @cached_property
     def cells(self) -> Cells:
-        groups = np.argsort(self.sizes, kind="stable")
-        sizes, strata = self.sizes[groups], self.strata[groups].astype(np.int64)
-        first = run_starts(sizes * len(self.stratum_edges) + strata)
+        concepts = np.diff(run_starts(self.clusters), append=len(self.sizes))
+        whole = np.diff(self.cluster_edges).repeat(concepts)
+        # 0: its form's only concept; 1: the form's majority concept; 2: any other.
+        rivalry = (self.sizes < whole).astype(np.int64) + (2 * self.sizes <= whole)
+        kind = (rivalry * len(self.stratum_edges) + self.strata) * (self.links + 1) + self.sizes
+        groups = kind.argsort(kind="stable")
+        first = run_starts(kind[groups])
         count = np.diff(first, append=len(groups))
-        return Cells(
-            groups, first, count, sizes[first], strata[first], np.cumsum(count * sizes[first])
-        )
+        size, stratum = self.sizes[groups[first]], self.strata[groups[first]].astype(np.int64)
+        return Cells(groups, first, count, size, stratum, (count * size).cumsum())
 
 
 def run_starts(values: Numbers) -> Ints:

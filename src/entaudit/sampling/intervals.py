@@ -1,14 +1,18 @@
 """Intervals for a proportion, from its estimate and an effective sample size."""
 
 import math
+from bisect import bisect
+from collections.abc import Callable
 from functools import lru_cache
 
 from scipy.special import betaincinv, ndtri
 
-from entaudit.sampling.estimators import Summary
-from entaudit.sampling.settings import Interval
+from entaudit.sampling.settings import FEWEST_LINKS, Interval
 
 Bounds = tuple[float, float]
+
+ALLOWANCE = 0.3
+"""The part of an error that `fixed_width` adds, since audits tend to stop on a lucky run."""
 
 
 @lru_cache(maxsize=16)
@@ -16,22 +20,53 @@ def critical_value(confidence: float) -> float:
     return float(ndtri((1 + confidence) / 2))
 
 
-def bounds(interval: Interval, summary: Summary, confidence: float) -> Bounds | None:
-    """The interval, or None for Wald's without a variance. Wald's may leave [0, 1]."""
-    if interval is Interval.WALD:
-        if summary.variance is None:
-            return None
-        margin = critical_value(confidence) * math.sqrt(summary.variance)
-        return summary.estimate - margin, summary.estimate + margin
-    method = {Interval.WILSON: wilson, Interval.HPD: highest_density}.get(interval, korn_graubard)
-    return method(min(max(summary.estimate, 0.0), 1.0), summary.size, confidence)
+def half_width(low: float, high: float) -> float:
+    """Rounded, so that [0.96, 1] meets a margin of 0.02."""
+    return round((high - low) / 2, 12)
+
+
+def bounds(
+    interval: Interval, estimate: float, size: float, confidence: float, margin: float | None
+) -> Bounds:
+    """Any interval but Wald's and the betting one. `margin` is the target, if there is one."""
+    estimate = min(max(estimate, 0.0), 1.0)
+    if interval is Interval.FIXED_WIDTH and margin is not None:
+        return fixed_width(estimate, size, confidence, margin)
+    if interval is Interval.WILSON:
+        return wilson(estimate, size, confidence)
+    if interval is Interval.HPD:
+        return highest_density(estimate, size, confidence)
+    return korn_graubard(estimate, size, confidence)
+
+
+def wald(estimate: float, variance: float | None, confidence: float) -> Bounds:
+    """Not cut to [0, 1], since the paper stops on the whole margin. Endless with no variance."""
+    margin = math.inf if variance is None else critical_value(confidence) * math.sqrt(variance)
+    return estimate - margin, estimate + margin
 
 
 def korn_graubard(estimate: float, size: float, confidence: float) -> Bounds:
     """Clopper and Pearson's interval, at a sample size that need not be whole."""
     right, wrong, tail = estimate * size, (1 - estimate) * size, (1 - confidence) / 2
-    low = float(betaincinv(right, wrong + 1, tail)) if right > 1e-9 else 0.0
-    high = 1 - float(betaincinv(wrong, right + 1, tail)) if wrong > 1e-9 else 1.0
+    return _least(right, wrong, tail), 1 - _least(wrong, right, tail)
+
+
+def fixed_width(estimate: float, size: float, confidence: float, margin: float) -> Bounds:
+    """Korn and Graubard's interval, with its tails spent where a stopped audit needs them.
+
+    An interval of width 2 * margin never starts above 1 - 2 * margin. An accuracy beyond that
+    edge can only be missed from below, so its test puts the whole of alpha in that one tail.
+    """
+    if estimate < 0.5:
+        low, high = fixed_width(1 - estimate, size, confidence, margin)
+        return 1 - high, 1 - low
+    right, wrong, alpha = estimate * size, (1 - estimate) * size, 1 - confidence
+    edge = max(round(1 - 2 * margin, 12), math.pow(alpha / 2, 1 / FEWEST_LINKS))
+    allowance = min(ALLOWANCE * (2 * estimate - 1) * min(wrong, 1), right)
+    low = min(_least(right - allowance, wrong + allowance, alpha / 2), edge)
+    high = 1 - _least(wrong, right, alpha)
+    if high < edge:
+        high = min(1 - _least(wrong, right, alpha / 2), edge)
     return low, high
 
 
@@ -60,3 +95,33 @@ def highest_density(estimate: float, size: float, confidence: float) -> Bounds:
         else:
             most = below
     return low, 1 - gap
+
+
+@lru_cache(maxsize=64)
+def size_needed(interval: Interval, confidence: float, margin: float) -> Callable[[float], float]:
+    """The effective size that meets a margin, as a function of the rarer outcome's share.
+
+    It only sizes rounds, so it is interpolated, and Wilson's interval stands in for the slow one.
+    """
+    interval = Interval.WILSON if interval is Interval.HPD else interval
+    shares = [(step / 48) ** 2 / 2 for step in range(49)]
+    sizes = []
+    for share in shares:
+        least, most = 1.0, (critical_value(confidence) / margin) ** 2 + 10 / margin
+        for _ in range(14):
+            size = math.sqrt(least * most)
+            ends = bounds(interval, 1 - share, size, confidence, margin)
+            least, most = (least, size) if half_width(*ends) <= margin else (size, most)
+        sizes.append(most)
+
+    def needed(share: float) -> float:
+        above = min(bisect(shares, share), len(shares) - 1)
+        along = (share - shares[above - 1]) / (shares[above] - shares[above - 1])
+        return sizes[above - 1] + along * (sizes[above] - sizes[above - 1])
+
+    return needed
+
+
+def _least(hits: float, misses: float, tail: float) -> float:
+    """The least rate at which so many hits, or more, have probability `tail`."""
+    return float(betaincinv(hits, misses + 1, tail)) if hits > 1e-9 else 0.0

@@ -5,20 +5,22 @@ Rounds are derived from the first draw every time, so they depend only on the cu
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
-from entaudit.sampling.cost import PAPER_COST, Cost
+from entaudit.sampling.cost import PAPER_COST, Cost, switched
 from entaudit.sampling.estimators import stratum_moments, turn_means
 from entaudit.sampling.evidence import Depth, Evidence, Reading
 from entaudit.sampling.frame import Floats, Ints, run_starts
-from entaudit.sampling.intervals import critical_value
+from entaudit.sampling.intervals import critical_value, size_needed
 from entaudit.sampling.rows import Draws
-from entaudit.sampling.settings import Design, Extension, Interval
+from entaudit.sampling.settings import FEWEST_LINKS, Design, Extension, Interval
 
-FEWEST_LINKS = 30
-"""No audit stops on fewer, unless the corpus has no more."""
-SHARE = 0.6
+LUCK = 1.0
+SMALLEST_SHARE = 0.02
+SHARE = 0.8
 """The share of the projected remainder that a round takes."""
 SMALLEST_ROUND = 5
 GROWTH = 3
@@ -50,6 +52,8 @@ class Rounds:
         """False if the design ran out of draws before a target, as `paper` can."""
         self.beyond = 0
         """The turns of the forecast that lie beyond the stored draws."""
+        self.targets: dict[int | None, float] = {}
+        """The margins in force, for the whole corpus (None) and for strata."""
         self.done = self._walk(extensions, seconds, cost)
 
     @property
@@ -67,8 +71,20 @@ class Rounds:
             return rows
         return rows[evidence.draws.position[rows].argsort()]
 
+    def judged(self) -> Ints:
+        """The rows of the completed rounds, one per link, in the order shown."""
+        evidence = self.evidence
+        if self.depth.deeper or not isinstance(evidence.order, slice):
+            return np.concatenate([self.shown(*pair) for pair in pairwise(self.depths)])
+        ends = evidence.draws.turn.searchsorted([depth.turns for depth in self.depths])
+        rows = evidence.fresh[: ends[-1]].nonzero()[0]
+        if self.settings.design in (Design.SRS, Design.PAPER):
+            return rows
+        number = ends.searchsorted(rows, side="right")
+        return rows[(number * evidence.whole.links + evidence.draws.position[rows]).argsort()]
+
     def _walk(self, extensions: Sequence[Extension], seconds: Floats | None, cost: Cost) -> bool:
-        targets: dict[int | None, float] = {}
+        targets = self.targets
         if self.settings.hours is None:
             extensions = (Extension(self.settings.margin), *extensions)
         elif not self._spend(self.settings.hours * 3600, seconds, cost):
@@ -90,7 +106,7 @@ class Rounds:
         while True:
             used = course.used(self.depth)
             overall = self.history[-1] if self.history else None
-            reading = overall if stratum is None else evidence.read(self.depth, stratum)
+            reading = overall if stratum is None else evidence.read(self.depth, stratum, margin)
             enough = reading is not None and reading.judged >= min(FEWEST_LINKS, course.part.links)
             self.blocked = False
             if reading and enough and reading.margin <= margin:
@@ -104,29 +120,34 @@ class Rounds:
                 return True
             if reading and enough and math.isfinite(reading.margin):
                 goal = margin - reading.undecided / 2 if self.blocked else margin
-                needed = course.projection(used, reading, goal)
-                turns = course.next_round(used, needed, margin, reading)
+                turns = course.next_round(used, reading, goal)
+                forecast = partial(course.projection, used, reading, goal)
             else:
                 turns = course.first_round(used)
-                needed = max(turns, course.guess(margin))
-            if not self._take(course, turns, needed):
+                forecast = partial(course.guess, margin)
+            if not self._take(course, turns):
+                self._look_ahead(course, turns, forecast())
                 return False
 
     def _spend(self, budget: float, seconds: Floats | None, cost: Cost) -> bool:
         """Go through rounds until the budget has no room for another draw."""
         evidence, spent = self.evidence, 0.0
         course = _Course(evidence, None)
-        pace = cost.switch + cost.base * len(evidence.draws) / len(course.starts)
+        opening = min(FEWEST_LINKS, len(course.starts))
+        pace = cost.switch + cost.base * course.judged(opening) / opening
         while (used := course.used(self.depth)) < course.limit:
             room = (budget - spent) / pace
             if used and (room < 0.5 or course.judged(used) == course.part.links):
                 break
             step = room if room <= 2 * SMALLEST_ROUND else room / 2
             step = min(step, max(used * (GROWTH - 1), FEWEST_LINKS))
-            if not self._take(course, used + max(round(step), 1), used + room):
+            turns = used + max(round(step), 1)
+            if not self._take(course, turns):
+                self._look_ahead(course, turns, used + room)
                 return False
             rows = self.shown(*self.depths[-2:])
-            times = cost.each(evidence.draws.cluster[rows])
+            times = cost.base + cost.switch * switched(evidence.draws.cluster[rows])
+            times[:1] += cost.switch * bool(used)
             if seconds is not None:
                 logged = seconds[evidence.order][rows]
                 times = np.where(np.isnan(logged), times, logged)
@@ -134,19 +155,22 @@ class Rounds:
             pace = max(spent / course.used(self.depth), 0.1)
         return True
 
-    def _take(self, course: "_Course", turns: int, needed: float) -> bool:
+    def _take(self, course: "_Course", turns: int) -> bool:
         """Open a round that ends at `turns`, and complete it if all its links have a verdict."""
         turns = int(min(turns, course.limit))
         self.short = turns > len(course.starts)
         depth = None if self.short else course.depth(self.depth, turns)
         if depth is None or self.evidence.pending[self.evidence.rows(depth)].any():
-            needed = max(turns, math.ceil(min(needed, course.limit)))
-            self.open, self.beyond = depth, max(needed - len(course.starts), 0)
-            self.forecast = course.depth(self.depth, needed - self.beyond)
+            self.open = depth
             return False
         self.depths.append(depth)
-        self.history.append(self.evidence.read(depth))
+        self.history.append(self.evidence.read(depth, None, self.targets.get(None)))
         return True
+
+    def _look_ahead(self, course: "_Course", turns: int, needed: float) -> None:
+        needed = math.ceil(min(max(turns, needed), course.limit))
+        self.beyond = max(needed - len(course.starts), 0)
+        self.forecast = course.depth(self.depth, needed - self.beyond)
 
 
 class _Course:
@@ -187,21 +211,37 @@ class _Course:
         turns = (critical_value(self.evidence.settings.confidence) * 0.3 / margin) ** 2
         return 1 / (1 / turns + 1 / self.limit)
 
-    def projection(self, used: int, reading: Reading, margin: float) -> float:
-        """The turns that would meet the margin, if it shrinks as a standard error does."""
-        now = reading.margin - reading.undecided / 2
+    def projection(self, used: int, reading: Reading, margin: float, luck: float = 0) -> float:
+        """The turns that would meet the margin, given so many standard deviations of luck."""
         settings = self.evidence.settings
         finite = 0 if settings.design is Design.PAPER else 1 / self.limit
-        return 1 / ((1 / used - finite) * (margin / now) ** 2 + finite) if now > 0 else used
+        slack = 1 / used - finite
+        if reading.size is None:
+            now = max(reading.margin - reading.undecided / 2, margin)
+            turns = 1 / (slack * (margin / now) ** 2 + finite)
+            return turns + (used - turns) * min(luck, 1) / 2
+        needed, size = size_needed(settings.interval, settings.confidence, margin), reading.size
+        rate = min(max(min(reading.estimate, 1 - reading.estimate), 0.0), 0.5)
+        least, most = size, max(size, needed(rate))
+        for _ in range(7):
+            total = (least + most) / 2
+            # The rarer outcome among further verdicts, whose rate is itself only estimated.
+            expected = rate * (total - size)
+            more = max(expected - luck * math.sqrt(expected * (1 - rate) * total / size), 0)
+            if total >= needed((rate * size + more) / total):
+                most = total
+            else:
+                least = total
+        return 1 / (slack * size / most + finite)
 
-    def next_round(self, used: int, needed: float, margin: float, reading: Reading) -> int:
+    def next_round(self, used: int, reading: Reading, margin: float) -> int:
+        """Go as far as a somewhat lucky audit would need, so that few verdicts are wasted."""
         if self.evidence.settings.design is Design.PAPER:
             return self._first_possible_stop(used, margin)
-        step = min(SHARE * (needed - used), (GROWTH - 1) * used)
-        least = SMALLEST_ROUND * used / reading.judged
-        if self.evidence.settings.interval is Interval.BETTING:
-            least = max(least, used / 20)
-        return used + math.ceil(max(step, least, used / 100))
+        step = self.projection(used, reading, margin, LUCK) - used
+        step = min(step, max(SHARE * step, FEWEST_LINKS), (GROWTH - 1) * used)
+        least = max(SMALLEST_ROUND * used / reading.judged, used * SMALLEST_SHARE)
+        return used + math.ceil(max(step, least))
 
     def _first_possible_stop(self, used: int, margin: float) -> int:
         """The paper checks after every cluster. Skip only the checks that cannot pass.

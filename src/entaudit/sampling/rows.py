@@ -20,6 +20,7 @@ class Draws:
     turn: Ints
     """The draw's number in the design's sequence. A drawn cluster's links share one turn."""
     group: Ints
+    """This column and those below serve `spread` (see `Cells`), and are 0 in other designs."""
     group_size: Ints
     cell: Ints
     cell_groups: Ints

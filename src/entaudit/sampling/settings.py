@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from entaudit.errors import UsageError
 
+FEWEST_LINKS = 30
+"""No audit stops at a margin on fewer, unless the corpus has no more."""
 SMALLEST_MARGIN = 0.001
 MOST_PER_CLUSTER = 100
 MOST_HOURS = 5000
@@ -23,6 +25,7 @@ class Design(StrEnum):
 
 
 class Interval(StrEnum):
+    FIXED_WIDTH = "fixed-width"
     KORN_GRAUBARD = "korn-graubard"
     WILSON = "wilson"
     HPD = "hpd"
@@ -71,7 +74,7 @@ class Settings:
             raise UsageError(f"--hours must be above 0 and at most {MOST_HOURS}, not {hours:g}")
         vars(self).update(
             design=design,
-            interval=_interval_for(design, interval),
+            interval=_interval_for(design, interval, hours),
             margin=margin,
             confidence=confidence,
             per_cluster=_per_cluster_for(design, per_cluster),
@@ -122,10 +125,17 @@ def _choose(kind: type[_Choice], name: str) -> _Choice:
         ) from None
 
 
-def _interval_for(design: Design, name: str | None) -> Interval:
+def _interval_for(design: Design, name: str | None, hours: float | None) -> Interval:
     if name is None:
+        if design is Design.SPREAD and hours is None:
+            return Interval.FIXED_WIDTH
         return Interval.WALD if design is Design.PAPER else Interval.KORN_GRAUBARD
     interval = _choose(Interval, name)
+    if interval is Interval.FIXED_WIDTH and hours is not None:
+        raise UsageError(
+            "the fixed-width interval is made for stopping at a margin; with --hours, "
+            "use korn-graubard"
+        )
     if design is Design.PAPER and interval is not Interval.WALD:
         raise UsageError(
             "the paper design has only the wald interval: its estimator is biased, which no "

@@ -89,7 +89,7 @@ def follow(
         state=state,
         overall=_published(overall),
         strata=tuple(
-            _published(evidence.census(h) or evidence.read(rounds.depth, h))
+            _published(evidence.census(h) or evidence.read(rounds.depth, h, rounds.targets.get(h)))
             for h in range(len(totals.links))
         ),
         used=position[used],
