@@ -7,20 +7,28 @@ from entaudit.corpus.model import Span
 
 # Scripts that put spaces between words. In the others, a mention may start anywhere.
 _LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ӿ]"
+MARKS = r"""[\"'(),\[\]-]"""
+_MARKS = re.compile(MARKS)
 
 
 def aligned(text: str, spans: Sequence[Span], mention: str) -> bool:
     """Whether the spans hold the mention, apart from case and white space.
 
-    Formats join the fragments of a discontiguous mention in different ways, so each fragment need
-    only occur in it. `schema.aligned` is the same rule in SQL.
+    Some taggers put spaces for punctuation, which is allowed too. Formats join the fragments of a
+    discontiguous mention in different ways, so each fragment need only occur in it.
+    `schema.aligned` is the same rule in SQL.
     """
     if not all(0 <= start < end <= len(text) for start, end in spans):
         return False
-    pieces = [_plain(text[start:end]) for start, end in spans]
-    if len(pieces) == 1:
-        return pieces[0] == _plain(mention)
-    return all(piece in _plain(mention) for piece in pieces)
+    pieces = [text[start:end] for start, end in spans]
+    if len(pieces) != 1:
+        return all(_plain(piece) in _plain(mention) for piece in pieces)
+    piece = pieces[0]
+    return (
+        piece == mention
+        or _plain(piece) == _plain(mention)
+        or _MARKS.sub(" ", piece) == _MARKS.sub(" ", mention)
+    )
 
 
 def only_occurrence(text: str, mention: str) -> tuple[Span, ...]:

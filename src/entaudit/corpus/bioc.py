@@ -6,7 +6,8 @@ UTF-16 units. Each document is read in the unit that puts the most mentions in t
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from entaudit.corpus.align import aligned, to_characters
@@ -20,7 +21,10 @@ _IDENTIFIERS = (
     *("identifier", "mesh", "omim", "cui", "concept_id", "conceptid", "concept", "normalized_id"),
     *("ncbi gene", "ncbi taxonomy", "uri"),
 )
-_WIDEST_GAP = 1000
+_WIDEST_GAP = 100
+
+_Placing = tuple[str, list[int], list[tuple[tuple[Span, ...], bool]]]
+"""The text, the start of each piece in it, and each annotation's spans and whether they fit."""
 
 
 class _Piece(NamedTuple):
@@ -43,9 +47,7 @@ def records(document: Any, line: int) -> Iterator[Record]:
     if not doc_id:
         raise ValueError("it has no id")
     pieces, annotations, relations = _contents(document)
-    plain = all(piece.text.isascii() for piece in pieces)
-    readings = (_place(pieces, annotations, unit) for unit in _units(plain))
-    text, starts, places = max(readings, key=lambda found: sum(fits for _, fits in found[2]))
+    text, starts, places = _best_placing(pieces, annotations)
     if text:
         titled = len(pieces) > 1 and pieces[0].location == "title"
         yield Document(line, doc_id, text, starts[1] if titled else None)
@@ -72,8 +74,15 @@ def records(document: Any, line: int) -> Iterator[Record]:
         )
 
 
-def _units(plain: bool) -> Sequence[str | None]:
-    return (None,) if plain else (None, "utf-8", "utf-16-le")
+def _best_placing(pieces: list[_Piece], annotations: list[_Annotation]) -> _Placing:
+    placings = [_place(pieces, annotations, None)]
+    if not all(fits for _, fits in placings[0][2]):
+        placings += [_place(pieces, annotations, codec) for codec in ("utf-8", "utf-16-le")]
+        # NCBI's converter counted `&apos;` as six in passages' offsets, but not in mentions'.
+        starts = accumulate((len(piece.text) + 1 for piece in pieces), initial=0)
+        packed = [piece._replace(offset=at) for piece, at in zip(pieces, starts, strict=False)]
+        placings.append(_place(packed, annotations, None))
+    return max(placings, key=lambda placing: sum(fits for _, fits in placing[2]))
 
 
 def _contents(document: Any) -> tuple[list[_Piece], list[_Annotation], list[Any]]:
@@ -103,10 +112,7 @@ def _contents(document: Any) -> tuple[list[_Piece], list[_Annotation], list[Any]
     return pieces, annotations, relations
 
 
-def _place(
-    pieces: list[_Piece], annotations: list[_Annotation], codec: str | None
-) -> tuple[str, list[int], list[tuple[tuple[Span, ...], bool]]]:
-    """The text, the start of each piece in it, and each annotation's spans and whether they fit."""
+def _place(pieces: list[_Piece], annotations: list[_Annotation], codec: str | None) -> _Placing:
     text, starts = _join(pieces, codec)
     offsets = [piece.offset for piece in pieces]
     converters = [to_characters(piece.text, codec) if codec else int for piece in pieces]
@@ -132,7 +138,8 @@ def _place(
 
 def _join(pieces: list[_Piece], codec: str | None) -> tuple[str, list[int]]:
     """Keep the stated gaps between pieces, so that offsets in characters stay the file's own."""
-    parts, starts, length, end = [], [], 0, 0
+    parts: list[str] = []
+    starts, length, end = [], 0, 0
     for piece in pieces:
         gap = piece.offset - end
         if not 0 <= gap <= _WIDEST_GAP:

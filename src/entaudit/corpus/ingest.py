@@ -51,7 +51,7 @@ def ingest(
         found.names += _names(part)
     if not found.paths:
         raise InputError(parts[0].path, "neither this nor any file beside it is in a known format.")
-    found.columns, found.ignored = list(spool.columns), dict(spool.ignored)
+    found.columns, found.ignored = list(spool.columns), dict(+spool.ignored)
     tables = [scan for scan in scans if scan.holds_links]
     texts = [scan.query for scan in scans if not scan.holds_links]
     size_for(db, spool.mentions + sum(scan.rows for scan in tables))
@@ -87,9 +87,9 @@ def _spool(spool: Spool, part: Part, number: int, file: int) -> bool:
         records = part.path.read()
     else:
         assert part.format is not None
-        if part.optional and "\0" in read_head(part.path, part.reading.encoding):
-            if suffix(part.path) not in (".txt", ".json"):
-                return False
+        binary = part.optional and suffix(part.path) not in (".txt", ".json")
+        if binary and "\0" in read_head(part.path, part.reading.encoding):
+            return False
         try:
             records = part.format.read(part.path, part.reading)
         except MissingColumnsError:

@@ -22,7 +22,12 @@ class JsonStream:
     def __init__(self, path: Path, stream: IO[str]) -> None:
         self._path, self._stream = path, stream
         self._buffer, self._at = "", 0
-        self.line = 1
+        self._dropped, self.line = 0, 1
+
+    @property
+    def offset(self) -> int:
+        """The characters consumed so far, not counting a byte-order mark."""
+        return self._dropped + self._at
 
     def peek(self) -> str:
         """The next character that is not white space, or nothing at the end of the file."""
@@ -104,6 +109,7 @@ class JsonStream:
             raise too_long(self._path, "the JSON record", self.line)
         more = self._stream.read(max(_CHUNK, min(pending, LONGEST + 1 - pending)))
         if more:
+            self._dropped += self._at
             self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)
 

@@ -1,4 +1,4 @@
-"""Link tables and documents tables in Parquet, which DuckDB reads without passing through Python."""
+"""Link tables and documents tables in Parquet, which DuckDB reads without Python's help."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,8 +53,9 @@ def scan(db: Connection, part: Part, number: int, file: int, column: Callable[[s
     if not found.holds_links:
         body = f"{text('text')} AS text, NULL::BIGINT AS abstract_start"
         if "title" in found.roles:
-            body = f"""concat_ws(chr(10), coalesce({text("title")}, ''), {text("abstract")}) AS text,
-                coalesce(length({text("title")}), 0) + 1 AS abstract_start"""
+            title = f"coalesce({text('title')}, '')"
+            body = f"""concat_ws(chr(10), {title}, {text("abstract")}) AS text,
+                length({title}) + 1 AS abstract_start"""
         query = f"SELECT {place}, NULL::BIGINT AS line, {text('doc_id')} AS doc_id, {body}"
         return Scan(f"{query} FROM {table} t", count, False)
 

@@ -9,7 +9,8 @@ spares `new` a sort of the whole corpus.
 from collections.abc import Sequence
 from pathlib import Path
 
-from entaudit.corpus.engine import Connection, identifier, parquet
+from entaudit.corpus.align import MARKS
+from entaudit.corpus.engine import Connection, identifier, literal, parquet
 
 FIELDS = {
     "part": "INTEGER",
@@ -71,6 +72,9 @@ def aligned(text: str, shift: str) -> str:
     def piece(start: str, stop: str) -> str:
         return f"substring({text}, {start} + {shift} + 1, {stop} - {start})"
 
+    def unmarked(words: str) -> str:
+        return f"regexp_replace({words}, {literal(MARKS)}, ' ', 'g')"
+
     def within(start: str, stop: str) -> str:
         return f"{start} >= 0 AND {start} < {stop} AND {stop} + {shift} <= length({text})"
 
@@ -83,7 +87,7 @@ def aligned(text: str, shift: str) -> str:
         WHEN spans IS NOT NULL THEN list_bool_and(list_transform({pairs}, lambda s: {fragment}))
         WHEN NOT ({within("start", "stop")}) THEN false
         WHEN {whole} = mention THEN true
-        ELSE {normalised(whole)} = {mention} END"""
+        ELSE {normalised(whole)} = {mention} OR {unmarked(whole)} = {unmarked("mention")} END"""
 
 
 def extra_field(columns: Sequence[str], name: str) -> str:

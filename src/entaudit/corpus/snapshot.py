@@ -11,12 +11,12 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from entaudit.corpus.model import Link
 from entaudit.corpus.source import PathLike, Source
 from entaudit.corpus.summary import Summary
-from entaudit.errors import EntauditError, InputError, UsageError
+from entaudit.errors import EntauditError, InputError
 from entaudit.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -173,25 +173,3 @@ def build_snapshot(source: Source, folder: PathLike, progress: Progress = silent
 def temporary_snapshot(source: Source, progress: Progress = silent) -> Iterator[Snapshot]:
     with tempfile.TemporaryDirectory(prefix="entaudit-") as folder:
         yield build_snapshot(source, folder, progress)
-
-
-class Identity(NamedTuple):
-    """`row` counts a file's mentions from 0, linked or not."""
-
-    row: int
-    line: int | None
-    link_id: str
-    concept: str
-
-
-def identify(source: Source) -> Iterator[Identity]:
-    """The id of each link of one file, in the file's order, just as an audit would give it."""
-    from entaudit.corpus import engine, schema
-
-    if len(source.paths) != 1:
-        raise UsageError("links are identified in one file at a time.")
-    with temporary_snapshot(source) as snapshot, snapshot.connect() as db:
-        links = schema.named(snapshot.folder, schema.mentions(snapshot.folder))
-        query = f"""SELECT row, line, link_id, concept FROM {links}
-            WHERE concept IS NOT NULL ORDER BY file, row"""
-        yield from map(Identity._make, engine.rows(db, query))

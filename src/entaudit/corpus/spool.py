@@ -1,19 +1,18 @@
 """Stream readers' records to scratch files that DuckDB can scan, in flat memory."""
 
-import csv
-import io
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from entaudit.corpus.engine import file_literal, literal
-from entaudit.corpus.model import Document, Mention, Record
+from entaudit.corpus.model import Document, Ignored, Mention, Record
 from entaudit.corpus.schema import DOCUMENT_FIELDS, FIELDS
 from entaudit.corpus.tables import MOST_COLUMNS
 from entaudit.errors import EntauditError
 from entaudit.progress import Progress
 
 _BATCH = 1 << 19
+_FLAGS = {True: "t", False: "f", None: ""}
 
 
 class _Sheet:
@@ -21,18 +20,16 @@ class _Sheet:
 
     def __init__(self, path: Path) -> None:
         self._path, self._longest = path, 0
-        self.buffer = io.StringIO()
-        self.add = csv.writer(self.buffer).writerow
+        self.lines: list[str] = []
         path.touch()
 
     def flush(self) -> None:
         # JSON can spell half a character, which is no UTF-8. Its stand-in keeps the offsets.
-        encoded = self.buffer.getvalue().encode(errors="replace")
+        encoded = "".join(self.lines).encode(errors="replace")
         self._longest = max(self._longest, len(encoded))
         with self._path.open("ab") as file:
             file.write(encoded)
-        self.buffer.seek(0)
-        self.buffer.truncate()
+        self.lines.clear()
 
     def scan(self, fields: Mapping[str, str]) -> str:
         self.flush()
@@ -40,7 +37,7 @@ class _Sheet:
         size = self._longest + (1 << 21)
         return f"""SELECT * FROM read_csv({file_literal(self._path)}, columns = {{{columns}}},
             auto_detect = false, header = false, delim = ',', quote = '"', escape = '"',
-            new_line = '\\r\\n', null_padding = true, parallel = false, hive_partitioning = false,
+            new_line = '\\n', null_padding = true, parallel = false, hive_partitioning = false,
             max_line_size = {size}, buffer_size = {2 * size})"""
 
 
@@ -51,7 +48,7 @@ class Spool:
         self._progress = progress
         self.columns: dict[str, int] = {}
         self.ignored: Counter[str] = Counter()
-        self.mentions = self.documents = self.unchecked = 0
+        self.mentions = self.documents = self.unchecked = self._pending = 0
 
     def column(self, name: str) -> int:
         """The number of an extra column, which is new if the name is."""
@@ -60,49 +57,65 @@ class Spool:
         return self.columns[name]
 
     def add(self, part: int, file: int, records: Iterable[Record], texts_only: bool) -> None:
-        row = pending = 0
-        add, columns = self._mentions.add, self.columns
+        row, prefix, lines = 0, f"{part},{file}", self._mentions.lines
         for record in records:
-            if isinstance(record, Document):
-                self._documents.add((file, *record))
-                self.documents += 1
-                if self._documents.buffer.tell() > _BATCH:
-                    self._documents.flush()
-            elif texts_only:
-                continue
-            elif isinstance(record, Mention):
-                line, mention, concept, label, doc, spans, fits, where, extra, shift, id_, text = (
-                    record
-                )
-                start = stop = several = None
-                if len(spans) == 1:
-                    start, stop = spans[0]
-                elif spans:
-                    start, stop = min(spans)[0], max(end for _, end in spans)
-                    several = ";".join(f"{first} {last}" for first, last in sorted(spans))
-                cells = [part, file, row, line, id_, doc, start, stop, several]
-                cells += (mention, label, concept, where, shift, text, fits)
-                if extra:
-                    for name in extra.keys() - columns.keys() and extra:
-                        self.column(name)
-                    cells += map(extra.get, columns)
-                self.unchecked += fits is None
+            if type(record) is Mention:
+                if texts_only:
+                    continue
+                line = _mention_line(prefix, row, record)
+                if record.extra:
+                    line += self._extras(record.extra)
+                lines.append(line + "\n")
+                self.unchecked += record.aligned is None
                 row += 1
-                if (pending := pending + add(cells)) > _BATCH:
-                    self._flush(row)
-                    pending = 0
-            else:
-                self.ignored[record.reason] += 1
-        if self._mentions.buffer.tell() > _BATCH:
-            self._flush(row)
+            elif type(record) is Document:
+                line = f"{file},{record.line or ''},{_quoted(record.doc_id)},{_quoted(record.text)}"
+                self._documents.lines.append(f"{line},{record.abstract_start or ''}\n")
+                self.documents += 1
+            elif type(record) is Ignored:
+                self.ignored[record.reason] += not texts_only
+                continue
+            self._pending += len(line)
+            if self._pending > _BATCH:
+                self._mentions.flush()
+                self._documents.flush()
+                self._pending = 0
+                self._progress("Reading mentions", self.mentions + row, None)
         self.mentions += row
 
-    def _flush(self, rows: int) -> None:
-        self._mentions.flush()
-        self._progress("Reading mentions", self.mentions + rows, None)
+    def _extras(self, extra: Mapping[str, str]) -> str:
+        if not extra.keys() <= self.columns.keys():
+            for name in extra:
+                self.column(name)
+        return "".join(["," + _quoted(extra.get(name, "")) for name in self.columns])
 
     def scan_mentions(self) -> str:
         return self._mentions.scan(FIELDS | {f"x{i}": "VARCHAR" for i in self.columns.values()})
 
     def scan_documents(self) -> str:
         return self._documents.scan(DOCUMENT_FIELDS)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _mention_line(prefix: str, row: int, record: Mention) -> str:
+    """The cells of `schema.FIELDS`. The csv module would take longer than reading the corpus."""
+    line, mention, concept, label, doc_id, spans, fits, location, _, shift, link_id, text = record
+    if len(spans) == 1:
+        place = f"{spans[0][0]},{spans[0][1]},"
+    elif spans:
+        several = ";".join(f"{start} {end}" for start, end in sorted(spans))
+        place = f"{min(spans)[0]},{max(end for _, end in spans)},{several}"
+    else:
+        place = ",,"
+    if '"' in f"{link_id}{doc_id}{mention}{label}{concept}{location}{text}":
+        link_id, doc_id, mention, label, concept, location, text = (
+            cell.replace('"', '""')
+            for cell in (link_id, doc_id, mention, label, concept, location, text)
+        )
+    return (
+        f'{prefix},{row},{line or ""},"{link_id}","{doc_id}",{place},"{mention}","{label}",'
+        f'"{concept}","{location}",{"" if shift is None else shift},"{text}",{_FLAGS[fits]}'
+    )

@@ -30,7 +30,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     try:
         with path.open("rb") as stream:
             zipped = stream.peek(2).startswith(b"\x1f\x8b")
-            yield cast(IO[bytes], gzip.open(stream)) if zipped else stream
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if zipped else stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(path, f"the gzip file is damaged or cut short ({error}).") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

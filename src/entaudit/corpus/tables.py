@@ -198,6 +198,6 @@ def _no_header(
     line, cells = max(seen, key=likeness, default=(None, []))
     names = [name for cell in cells if (name := column_name(cell, choices[0]))]
     missing = " or ".join(repr(name) for name in choices[0] if name not in names)
-    found = ", ".join(name[:40] for name in names[:20])
+    found = ", ".join(name[:40] for name in names[:20])[:200]
     problem = f"the columns are {found}" if found else "the file is empty"
     return MissingColumnsError(path, f"there is no column {missing}: {problem}.", line)

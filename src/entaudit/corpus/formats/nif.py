@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
-from typing import IO, Any
 
 from entaudit.corpus.align import aligned, to_characters
 from entaudit.corpus.formats import Reading, expecting, offset
-from entaudit.corpus.model import Document, Ignored, Mention, Record
-from entaudit.corpus.streams import LONGEST, open_text, suffix, too_long
+from entaudit.corpus.model import Document, Ignored, Mention, Record, Span
+from entaudit.corpus.streams import suffix
+from entaudit.corpus.turtle import read_triples
 from entaudit.errors import InputError
 
 NAMES = ("nif",)
@@ -31,7 +31,6 @@ _PROPERTIES = {
     for name in names
 }
 _STRUCTURE = {_NIF + name for name in ("Word", "Sentence", "Paragraph", "Section", "Title")}
-_DEEPEST = 500
 
 _Properties = dict[str, list[str]]
 
@@ -104,7 +103,7 @@ def _mention(subject: str, phrase: _Properties, doc_id: str, context: _Propertie
     ends = phrase["beginIndex"][:1] + phrase["endIndex"][:1]
     if len(ends) < 2 and (match := re.search(r"#(?:char=|offset_)(\d+)[,_](\d+)", subject)):
         ends = list(match.groups())
-    spans = ((offset(ends[0]), offset(ends[1])),) if len(ends) == 2 else ()
+    spans: tuple[Span, ...] = ((offset(ends[0]), offset(ends[1])),) if len(ends) == 2 else ()
     mention, fits = "".join(phrase["anchorOf"][:1]), None
     if context["isString"]:
         text, shift = context["isString"][0], offset(min(context["beginIndex"], default=0))
@@ -113,7 +112,7 @@ def _mention(subject: str, phrase: _Properties, doc_id: str, context: _Propertie
         if not fits:
             # A context may be a part of its document, and Java tools count UTF-16 units.
             convert = to_characters(text, "utf-16-le")
-            moved = ((convert(spans[0][0] - shift), convert(spans[0][1] - shift)),)
+            moved = tuple((convert(start - shift), convert(end - shift)) for start, end in spans)
             if fits := aligned(text, moved, mention):
                 spans = moved
     concepts = [uri for uri in phrase["taIdentRef"] if "/notInWiki/" not in uri]
@@ -125,45 +124,7 @@ def _mention(subject: str, phrase: _Properties, doc_id: str, context: _Propertie
     return Mention(None, mention, "|".join(concepts), label, doc_id, spans, fits, "", extra)
 
 
-class _Feed:
-    """The parser's input. It stops a statement that never ends, or nests without end."""
-
-    def __init__(self, path: Path, stream: IO[str]) -> None:
-        self._path, self._stream = path, stream
-        self.pending = self.openings = 0
-
-    def read(self, size: int) -> bytes:
-        text = self._stream.read(max(1, size // 4))  # a character is at most four bytes
-        self.pending += len(text)
-        self.openings += len(re.findall(r"<<\(?\s*[<_\w:\[]|\(\s*(?=\(\s*\(\s*\()", text))
-        if self.pending > LONGEST:
-            raise too_long(self._path, "a statement", None)
-        if self.openings > _DEEPEST:
-            raise InputError(self._path, "the Turtle is nested too deeply.")
-        return text.encode()
-
-
 def _triples(path: Path, encoding: str) -> Iterator[tuple[str, str, str]]:
-    import pyoxigraph as rdf
-
-    with open_text(path, encoding) as stream:
-        feed: Any = _Feed(path, stream)
-        depth, inside = 0, None
-        try:
-            # Lenient, because real corpora hold URIs that are not quite legal.
-            for quad in rdf.parse(feed, rdf.RdfFormat.TURTLE, base_iri="nif:", lenient=True):
-                feed.pending = feed.openings = 0
-                subject, predicate, value = quad.subject, quad.predicate.value, quad.object
-                if isinstance(subject, rdf.Triple) or isinstance(value, rdf.Triple):
-                    continue
-                if isinstance(value, rdf.BlankNode) and predicate != _RDF + "rest":
-                    depth, inside = depth + 1 if subject == inside else 0, value
-                    if depth > _DEEPEST:
-                        raise InputError(path, "the Turtle is nested too deeply.")
-                if name := _PROPERTIES.get(predicate):
-                    yield subject.value, name, value.value
-        except SyntaxError as error:
-            problem = f"the Turtle is damaged or cut short ({error.msg[:200]})."
-            raise InputError(path, problem, error.lineno) from None
-        except MemoryError:  # the parser's own limit on one token
-            raise too_long(path, "a statement", None) from None
+    for subject, predicate, value in read_triples(path, encoding):
+        if name := _PROPERTIES.get(predicate):
+            yield subject, name, value

@@ -30,7 +30,10 @@ def read(path: Path, reading: Reading) -> Iterator[Record]:
             return iter([Document(1, doc_id, read_whole(path, reading.encoding))])
         problem = f"{error.problem} {columns.remedy(reading.texts_only)}"
         if suffix(path) not in SUFFIXES:
-            problem += " If this is not a table, name its format with --format."
+            problem = (
+                "no format of links or texts is recognised. Name it with --format, or give a file "
+                f"of concepts with --concepts. Read as a table, {problem}"
+            )
         raise MissingColumnsError(path, problem, error.line) from None
     rows = rows_of(path, layout, reading.encoding)
     if layout.kind == "delimited":
