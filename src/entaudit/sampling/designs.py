@@ -8,7 +8,7 @@ import numpy as np
 
 from entaudit.errors import UsageError
 from entaudit.sampling import spread
-from entaudit.sampling.frame import Floats, Frame, Ints, owner
+from entaudit.sampling.frame import Floats, Frame, Ints, owner, shuffled
 from entaudit.sampling.rows import Draws
 from entaudit.sampling.settings import Design, Settings
 
@@ -17,30 +17,39 @@ MOST_ROWS = 5_000_000
 
 def sequence(frame: Frame, settings: Settings, turns: int, stratum: int | None = None) -> Draws:
     """The first `turns` draws, or all that the design has."""
+    if turns > MOST_ROWS:
+        raise UsageError(
+            f"this target needs more than {MOST_ROWS:,} draws; widen the margin or, for a very "
+            "small stratum, audit its links as a corpus of their own"
+        )
     random = frame.random(settings.seed)
     if settings.design is Design.SPREAD:
         return spread.sequence(frame, random, turns, stratum)
     if settings.design is Design.SRS:
-        position = _shuffled(frame.links, random.random(min(turns, frame.links)))
+        position = _without_replacement(frame.links, random.random(min(turns, frame.links)))
         turn = _turns_in(frame, position, stratum)
-        return _rows(frame, position[turn], turn)
+        return _rows(frame, position[turn], owner(frame.cluster_edges, position[turn]), turn, 1)
 
     chance = random.random((turns, 1 + (settings.per_cluster or 0)))
     cluster = _clusters(frame, settings, chance[:, 0])
     turn = _turns_in(frame, frame.cluster_edges[cluster], stratum)
-    first = frame.cluster_edges[cluster[turn]]
-    size = frame.cluster_edges[cluster[turn] + 1] - first
+    cluster = cluster[turn]
+    first = frame.cluster_edges[cluster]
+    size = frame.cluster_edges[cluster + 1] - first
     if settings.per_cluster is None:
         taken, offset = size, _every_link(size, settings.design)
     else:
-        taken, offset = np.minimum(size, settings.per_cluster), _some_links(size, chance[turn, 1:])
-    return _rows(frame, first.repeat(taken) + offset, turn.repeat(taken))
+        taken, offset = (
+            np.minimum(size, settings.per_cluster),
+            _some_links(size, chance.take(turn, axis=0)[:, 1:]),
+        )
+    return _rows(frame, first.repeat(taken) + offset, cluster, turn, taken)
 
 
 def _clusters(frame: Frame, settings: Settings, chance: Floats) -> Ints:
     if settings.design is Design.RCS:
         count = len(frame.cluster_edges) - 1
-        return _shuffled(count, chance[:count])
+        return _without_replacement(count, chance[:count])
     if settings.design is Design.PAPER:
         return _paper_clusters(frame, settings.seed, len(chance))
     # The cluster of a random link is a cluster drawn by size, with replacement. That is also
@@ -75,16 +84,9 @@ def _paper_clusters(frame: Frame, seed: int, turns: int) -> Ints:
     return np.concatenate(clusters)[np.concatenate(times).argsort()[:turns]]
 
 
-def _shuffled(count: int, chance: Floats) -> Ints:
-    """The start of a Fisher-Yates shuffle of range(count), without building the range."""
+def _without_replacement(count: int, chance: Floats) -> Ints:
     steps = np.arange(len(chance))
-    picks = steps + (chance * (count - steps)).astype(np.int64)
-    moved: dict[int, int] = {}
-    drawn = []
-    for step, pick in enumerate(picks.tolist()):
-        drawn.append(moved.get(pick, pick))
-        moved[pick] = moved.get(step, step)
-    return np.array(drawn, dtype=np.int64)
+    return shuffled(steps, count - steps, chance)
 
 
 def _every_link(size: Ints, design: Design) -> Ints:
@@ -93,7 +95,8 @@ def _every_link(size: Ints, design: Design) -> Ints:
             f"{design} judges whole clusters, and would draw more than {MOST_ROWS:,} links of "
             "this corpus; use --design spread or twcs"
         )
-    return np.arange(size.sum()) - (size.cumsum() - size).repeat(size)
+    offsets: Ints = np.arange(size.sum()) - (size.cumsum() - size).repeat(size)
+    return offsets
 
 
 def _some_links(size: Ints, chance: Floats) -> Ints:
@@ -101,7 +104,7 @@ def _some_links(size: Ints, chance: Floats) -> Ints:
     most = chance.shape[1]
     steps = np.arange(most)[:, None]
     ceiling = np.maximum(size - most, 0) + steps
-    picks = (chance.T * (ceiling + 1)).astype(np.int64)
+    picks = (chance.T * (ceiling + 1)).astype(np.int64, order="C")
     for step in range(1, most):
         np.copyto(picks[step], ceiling[step], where=(picks[:step] == picks[step]).any(axis=0))
     offsets: Ints = picks.T[(steps < size).T]
@@ -114,6 +117,8 @@ def _turns_in(frame: Frame, position: Ints, stratum: int | None) -> Ints:
     return np.flatnonzero(owner(frame.stratum_edges, position) == stratum)
 
 
-def _rows(frame: Frame, position: Ints, turn: Ints) -> Draws:
-    stratum, cluster = owner(frame.stratum_edges, position), owner(frame.cluster_edges, position)
-    return Draws(position, stratum, cluster, turn, *[np.zeros_like(turn)] * 4)
+def _rows(frame: Frame, position: Ints, cluster: Ints, turn: Ints, taken: Ints | int) -> Draws:
+    """The rows for these positions, given each turn's cluster and its number of links."""
+    stratum = owner(frame.stratum_edges, frame.cluster_edges[cluster])
+    unused = [np.zeros(len(position), dtype=np.int64)] * 4
+    return Draws(position, *(a.repeat(taken) for a in (stratum, cluster, turn)), *unused)

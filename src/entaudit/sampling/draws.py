@@ -7,13 +7,13 @@ import numpy as np
 
 from entaudit.errors import UsageError
 from entaudit.sampling.cost import PAPER_COST
-from entaudit.sampling.designs import MOST_ROWS, sequence
+from entaudit.sampling.designs import sequence
 from entaudit.sampling.estimators import Part
 from entaudit.sampling.frame import Frame
 from entaudit.sampling.intervals import critical_value
-from entaudit.sampling.rounds import stored_rows, turn_limit
 from entaudit.sampling.rows import Draws
 from entaudit.sampling.settings import FEWEST_LINKS, Design, Extension, Interval, Settings
+from entaudit.sampling.track import stored_rows, turn_limit
 
 __all__ = ["Draws", "draw"]
 
@@ -62,6 +62,10 @@ def worst_case(frame: Frame, settings: Settings, target: Extension) -> int:
         size *= 2 * part.clusters * part.squares / part.links**2
     if settings.design in (Design.STWCS, Design.PAPER):
         size += 2 * len(part.strata)
+    if settings.design in (Design.SPREAD, Design.SRS) and part.links > _HEADROOM * size:
+        size = 1 / (1 / size + 1 / part.links)
+    # Even with replacement, so many turns are all but sure to reach every link.
+    size = min(size, part.links * (math.log(part.links) + 5))
     return math.ceil(_HEADROOM * max(size, FEWEST_LINKS))
 
 
@@ -79,11 +83,6 @@ def _extended(
         share = part.clusters / whole.clusters
     length = int(min(turns / share, limit))
     while True:
-        if length > MOST_ROWS:
-            raise UsageError(
-                f"this target needs more than {MOST_ROWS:,} turns of the design; widen the "
-                "margin or, for a very small stratum, audit its links as a corpus of their own"
-            )
         rows = sequence(frame, settings, length, stratum)
         found = np.unique(rows.turn)
         if len(found) >= turns:
@@ -101,7 +100,7 @@ def _stored_turns(draws: Draws, stratum: int | None) -> int:
 def _part(frame: Frame, stratum: int | None) -> Part:
     links = frame.totals.links
     if stratum is None:
-        return Part.of(frame.totals, tuple(range(len(links))))
+        return Part.whole(frame.totals)
     if not (0 <= stratum < len(links) and links[stratum]):
         raise UsageError(f"the corpus has no links in stratum number {stratum}")
     return Part.of(frame.totals, (stratum,))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entaudit.sampling.frame import Floats, Ints, Totals, run_starts
+from entaudit.sampling.frame import Floats, Ints, Totals, run_edges, run_starts
 from entaudit.sampling.rows import Draws
 
 DOUBT = 10
@@ -28,6 +28,11 @@ class Part(NamedTuple):
             for counts in (totals.links, totals.clusters, totals.squares)
         )
         return cls(strata, links, clusters, squares, totals)
+
+    @classmethod
+    def whole(cls, totals: Totals) -> "Part":
+        strata = tuple([stratum for stratum, links in enumerate(totals.links) if links])
+        return cls(strata, sum(totals.links), sum(totals.clusters), sum(totals.squares), totals)
 
 
 class Summary(NamedTuple):
@@ -71,13 +76,13 @@ def equal_clusters(sample: Draws, values: Floats, part: Part) -> Summary:
     # What the sample is worth if whole clusters are right or wrong. It is never taken to be worth
     # more: the variance cannot show a large wrong cluster that has not been drawn.
     safe = count / unseen * part.links**2 / (part.clusters * part.squares)
-    size = cautious_size(mean, variance, safe, _trust(np.count_nonzero(errors)))
+    size = cautious_size(mean, variance, safe, _trust(int(np.count_nonzero(errors))))
     return Summary(mean, variance, min(size, safe))
 
 
 def weighted_clusters(sample: Draws, values: Floats, part: Part) -> Summary:
     """wcs and twcs: the mean of cluster accuracies (Equation 3), drawn with replacement."""
-    accuracies = turn_means(values, run_starts(sample.turn))
+    accuracies = turn_means(values, sample.turn)
     count = len(accuracies)
     mean, variance = _mean_and_variance(accuracies)
     # Accuracies lie in [0, 1], so each drawn cluster is worth at least one verdict.
@@ -89,7 +94,7 @@ def stratified_clusters(sample: Draws, values: Floats, part: Part) -> Summary | 
     """stwcs and paper: Equation 3 in each stratum, combined by Equation 4."""
     starts = run_starts(sample.turn)
     counts, means, squares = stratum_moments(
-        turn_means(values, starts), sample.stratum[starts], part
+        turn_means(values, sample.turn), sample.stratum[starts], part
     )
     if not counts.all():
         return None
@@ -109,9 +114,10 @@ def combine(weights: Floats, means: Floats, variances: Floats) -> tuple[float, f
     return float(weights @ means), math.sqrt(weights**2 @ variances)
 
 
-def turn_means(values: Floats, starts: Ints) -> Floats:
-    """The accuracy of each turn's links, given the row at which each turn starts."""
-    means: Floats = np.add.reduceat(values, starts) / np.add.reduceat(np.ones(len(values)), starts)
+def turn_means(values: Floats, turn: Ints) -> Floats:
+    """The accuracy of each turn's links."""
+    edges = run_edges(turn)
+    means: Floats = np.add.reduceat(values, edges[:-1]) / (edges[1:] - edges[:-1])
     return means
 
 
@@ -132,4 +138,4 @@ def _mean_and_variance(values: Floats) -> tuple[float, float | None]:
     count = len(values)
     mean = float(values.sum()) / count
     deviations = values - mean
-    return mean, float(deviations @ deviations) / (count * (count - 1)) if count > 1 else None
+    return mean, float(deviations.dot(deviations)) / (count * (count - 1)) if count > 1 else None

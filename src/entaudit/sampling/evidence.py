@@ -10,7 +10,7 @@ import numpy as np
 from entaudit.sampling import estimators, spread
 from entaudit.sampling.betting import betting_bounds
 from entaudit.sampling.estimators import Part, Summary, turn_means
-from entaudit.sampling.frame import Flags, Floats, Ints, Numbers, Totals, run_starts
+from entaudit.sampling.frame import Flags, Floats, Ints, Numbers, Totals
 from entaudit.sampling.intervals import bounds, half_width, wald
 from entaudit.sampling.rows import CORRECT, PENDING, UNDECIDED, Draws
 from entaudit.sampling.settings import Design, Interval, Settings
@@ -84,21 +84,21 @@ class Evidence:
 
     def __init__(self, settings: Settings, totals: Totals, draws: Draws, outcomes: Numbers) -> None:
         self.order: Rows = slice(None)
-        if (draws.turn[1:] < draws.turn[:-1]).any():
+        if np.count_nonzero(draws.turn[1:] < draws.turn[:-1]):
             self.order = draws.turn.argsort(kind="stable")
             draws, outcomes = draws[self.order], outcomes[self.order]
         self.settings, self.totals, self.draws = settings, totals, draws
-        self.whole = Part.of(totals, tuple(h for h, links in enumerate(totals.links) if links))
+        self.whole = Part.whole(totals)
         self.pending: Flags = outcomes == PENDING
         self.undecided: Flags = outcomes == UNDECIDED
-        self._any_undecided = bool(self.undecided.any())
+        self._any_undecided = bool(np.count_nonzero(self.undecided))
         self.correct: Floats = (outcomes == CORRECT).astype(float)
         self.fresh = np.ones(len(draws), dtype=bool)
         """Whether the row is its link's first."""
         if settings.design in (Design.WCS, Design.TWCS, Design.STWCS):
-            by_link = (draws.position * len(draws) + np.arange(len(draws))).argsort()
-            links = draws.position[by_link]
-            self.fresh[by_link[1:][links[1:] == links[:-1]]] = False
+            pairs = np.sort(draws.position << 26 | np.arange(len(draws)))
+            links, rows = pairs >> 26, pairs & (1 << 26) - 1
+            self.fresh[rows[1:][links[1:] == links[:-1]]] = False
 
     def part(self, stratum: int | None) -> Part:
         return self.whole if stratum is None else Part.of(self.totals, (stratum,))
@@ -150,7 +150,7 @@ class Evidence:
         reading = self._interval(rows, correct, part, margin) if judged else None
         if reading is None:
             return None
-        right = float(correct @ fresh)
+        right = float(correct.dot(fresh))
         unknown = part.links - judged
         if self._any_undecided and (undecided := self.undecided[rows]).any():
             most = self._interval(rows, correct + undecided, part, margin) or reading
@@ -183,7 +183,7 @@ class Evidence:
             return Reading(estimate, *wald(estimate, variance, settings.confidence), 0)
         if settings.interval is Interval.BETTING:
             population = part.links if settings.design is Design.SRS else None
-            accuracies = turn_means(values, run_starts(sample.turn))
+            accuracies = turn_means(values, sample.turn)
             ends = betting_bounds(accuracies, settings.confidence, settings.margin, population)
             return Reading(estimate, *ends, 0)
         ends = bounds(settings.interval, estimate, size, settings.confidence, margin)

@@ -71,12 +71,12 @@ class Frame:
         self.links = int(self.group_edges[-1])
 
     def random(self, seed: int, stream: int = 0) -> np.random.Generator:
-        # Fixed widths, so that no two triples give the same entropy.
+        """A generator for this corpus and seed, each of which takes at most 64 bits."""
         return np.random.Generator(np.random.PCG64((stream << 64 | self.salt) << 64 | seed))
 
     @cached_property
     def cluster_edges(self) -> Ints:
-        return self.group_edges[np.append(run_starts(self.clusters), len(self.sizes))]
+        return self.group_edges[run_edges(self.clusters)]
 
     @cached_property
     def stratum_edges(self) -> Ints:
@@ -95,7 +95,7 @@ class Frame:
 
     @cached_property
     def cells(self) -> Cells:
-        concepts = np.diff(run_starts(self.clusters), append=len(self.sizes))
+        concepts = np.diff(run_edges(self.clusters))
         whole = np.diff(self.cluster_edges).repeat(concepts)
         # 0: its form's only concept; 1: the form's majority concept; 2: any other.
         rivalry = (self.sizes < whole).astype(np.int64) + (2 * self.sizes <= whole)
@@ -109,9 +109,30 @@ class Frame:
 
 def run_starts(values: Numbers) -> Ints:
     """The index at which each run of equal values starts."""
-    starts = np.ones(len(values), dtype=bool)
-    np.not_equal(values[1:], values[:-1], out=starts[1:])
-    return starts.nonzero()[0]
+    return run_edges(values)[:-1]
+
+
+def run_edges(values: Numbers) -> Ints:
+    """The index at which each run of equal values starts, and then the length."""
+    edges = np.empty(len(values) + 1, dtype=bool)
+    edges[0] = edges[-1] = True
+    np.not_equal(values[1:], values[:-1], out=edges[1:-1])
+    return edges.nonzero()[0]
+
+
+def shuffled(top: Ints, left: Ints, chance: Floats) -> Ints:
+    """Steps of a Fisher-Yates shuffle of the integers, without building the deck.
+
+    Each step deals one of the `left` cards that lie from `top` on, and puts the top card in its
+    place. Steps on decks that do not overlap may be interleaved.
+    """
+    picks = top + (chance * left).astype(np.int64)
+    moved: dict[int, int] = {}
+    card, dealt = moved.get, []
+    for first, pick in zip(top.tolist(), picks.tolist(), strict=True):
+        dealt.append(card(pick, pick))
+        moved[pick] = card(first, first)
+    return np.array(dealt, dtype=np.int64)
 
 
 def owner(edges: Ints, positions: Ints) -> Ints:

@@ -7,16 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entaudit.sampling.cost import PAPER_COST, Cost
+from entaudit.sampling.cost import PAPER_COST, Cost, switched
 from entaudit.sampling.designs import sequence
 from entaudit.sampling.evidence import Estimate, Evidence
-from entaudit.sampling.frame import Frame, Numbers
+from entaudit.sampling.frame import Floats, Frame, Ints, Numbers, owner
 from entaudit.sampling.rounds import Rounds
 from entaudit.sampling.rows import Draws
 from entaudit.sampling.settings import FEWEST_LINKS, Design, Interval, Settings
 
-Judge = Callable[[Draws], Numbers]
-"""Gives the outcome of each drawn row."""
+WHOLE_GROUPS = 0.75
+"""The share of groups that `guessed` makes right or wrong as a whole."""
+
+Judge = Callable[[Draws, int], Numbers]
+"""Gives the outcome of each drawn row, in the replay with this seed."""
 
 
 class Replay(NamedTuple):
@@ -27,7 +30,7 @@ class Replay(NamedTuple):
 
 @dataclass(frozen=True)
 class Performance:
-    """How a design did over many replays. All but the coverage are means at the stop."""
+    """How a design did over many replays. The figures are means at the stop."""
 
     design: Design
     interval: Interval
@@ -41,31 +44,60 @@ class Performance:
     links: float
     """Distinct links judged."""
     minutes: float
+    long_minutes: float
+    """Nine replays in ten took no longer."""
     rounds: float
     caveat: str | None
+
+
+def known(correct: Numbers) -> Judge:
+    """The judge who knows every link's outcome, by position."""
+    return lambda draws, seed: correct[draws.position]
+
+
+def guessed(frame: Frame, accuracy: float) -> Judge:
+    """A judge who makes outcomes up, afresh for each seed, as linkers tend to err.
+
+    A linker mostly treats a form alike everywhere, so most groups are right or wrong as a whole.
+    """
+
+    def judge(draws: Draws, seed: int) -> Numbers:
+        group = owner(frame.group_edges, draws.position)
+        whole = _uniform(3 * group, seed) < WHOLE_GROUPS
+        return _uniform(np.where(whole, 3 * group + 1, 3 * draws.position + 2), seed) < accuracy
+
+    return judge
+
+
+def _uniform(keys: Ints, seed: int) -> Floats:
+    """A fixed random number for each key, so that no table of all links is needed (SplitMix64)."""
+    bits = (keys.astype(np.uint64) + np.uint64((seed << 36) % 2**64)) * 0x9E3779B97F4A7C15
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB
+    return ((bits ^ bits >> 31) >> 11).astype(np.float64) * 2.0**-53
 
 
 def replays(
     frame: Frame, judge: Judge, settings: Settings, count: int, cost: Cost = PAPER_COST
 ) -> Iterator[Replay]:
     """The audits with seeds `settings.seed`, `settings.seed + 1` and so on."""
-    usual = float(FEWEST_LINKS)
+    enough = float(FEWEST_LINKS)
     for index in range(count):
         seeded = replace(settings, seed=(settings.seed + index) % 2**63)
-        # A longer sequence starts with the shorter, so drawing little at first changes nothing.
-        turns = max(math.ceil(1.4 * usual), FEWEST_LINKS)
+        # A longer sequence starts with the shorter, so drawing lazily changes only the speed.
+        turns = max(math.ceil(enough), FEWEST_LINKS)
         while True:
             draws = sequence(frame, seeded, turns)
-            rounds = Rounds(Evidence(seeded, frame.totals, draws, judge(draws)), cost=cost)
+            evidence = Evidence(seeded, frame.totals, draws, judge(draws, seeded.seed))
+            rounds = Rounds(evidence, cost=cost)
             if not rounds.short:
                 break
             turns = max(2 * turns, turns + rounds.beyond)
-        usual += (rounds.depth.turns - usual) / (index + 1)
+        enough = max(0.99 * enough, rounds.depth.turns)
         clusters = draws.cluster[rounds.judged()]
-        minutes = cost.minutes(len(clusters), np.count_nonzero(clusters[1:] != clusters[:-1]))
-        overall = rounds.history[-1]
-        assert overall is not None
-        yield Replay(overall.published(), minutes, rounds)
+        minutes = cost.minutes(len(clusters), int(np.count_nonzero(switched(clusters))))
+        assert rounds.latest is not None
+        yield Replay(rounds.latest.published(), minutes, rounds)
 
 
 def performance(runs: Iterator[Replay], settings: Settings, truth: float) -> Performance:
@@ -94,6 +126,7 @@ def performance(runs: Iterator[Replay], settings: Settings, truth: float) -> Per
         margin=margin,
         links=links,
         minutes=minutes,
+        long_minutes=float(np.quantile(figures[:, 4], 0.9)),
         rounds=rounds,
         caveat=settings.caveat,
     )

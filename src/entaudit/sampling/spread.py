@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from entaudit.sampling.estimators import Part, Summary, cautious_size
-from entaudit.sampling.frame import Floats, Frame, Ints, run_starts
+from entaudit.sampling.frame import Floats, Frame, Ints, run_edges, shuffled
 from entaudit.sampling.rows import Draws
 
 DOUBT = 4
@@ -30,9 +30,14 @@ def sequence(
         turn = np.flatnonzero(cells.stratum[cell] == stratum)
         cell, chance = cell[turn], chance[turn]
     count, size = cells.count[cell], cells.size[cell]
-    slot, offset = _deal(cell, cells.first[cell], count, size, chance)
+    slot, lap = _deal(cell, cells.first[cell], count, chance[:, 0])
     group = cells.groups[slot]
-    position, cluster = frame.group_edges[group] + offset, frame.clusters[group].astype(np.int64)
+    start_of_group = frame.group_edges[group]
+    position = start_of_group + (chance[:, 1] * size).astype(np.int64)
+    # Only in a cell that reaches a second lap can a link be taken already.
+    again = np.bincount(cell, lap)[cell].nonzero()[0]
+    position[again] = shuffled((start_of_group + lap)[again], (size - lap)[again], chance[again, 1])
+    cluster = frame.clusters[group].astype(np.int64)
     return Draws(position, cells.stratum[cell], cluster, turn, group, size, cell, count)
 
 
@@ -52,63 +57,48 @@ def stride(links: int) -> int:
     return min(range(max(golden - 100, 1), golden + 101), key=unevenness)
 
 
-def _deal(cell: Ints, first: Ints, count: Ints, size: Ints, chance: Floats) -> tuple[Ints, Ints]:
-    """Fisher-Yates shuffles, kept sparse: of each cell's groups, and of each group's links."""
-    order = cell.argsort(kind="stable")
-    visit = np.empty_like(cell)
-    visit[order] = np.arange(len(cell)) - cell[order].searchsorted(cell[order])
-    lap, step = np.divmod(visit, count)
-    here = first + step
-    picks = here + (chance[:, 0] * (count - step)).astype(np.int64)
-    deck: dict[int, int] = {}
-    dealt = []
-    for top, pick in zip(here.tolist(), picks.tolist(), strict=True):
-        card = deck.get(pick, pick)
-        deck[pick] = deck.get(top, top)
-        deck[top] = card
-        dealt.append(card)
-    slot = np.array(dealt, dtype=np.int64)
-
-    offset = lap + (chance[:, 1] * (size - lap)).astype(np.int64)
-    # Only the cells that reach a second lap can pick a link that is taken.
-    rows = np.bincount(cell, lap)[cell].nonzero()[0]
-    moved: dict[tuple[int, int], int] = {}
-    links = []
-    for group, top, pick in zip(*(a[rows].tolist() for a in (slot, lap, offset)), strict=True):
-        links.append(moved.get((group, pick), pick))
-        moved[group, pick] = moved.get((group, top), top)
-    offset[rows] = links
-    return slot, offset
+def _deal(cell: Ints, first: Ints, count: Ints, chance: Floats) -> tuple[Ints, Ints]:
+    """Each turn's place in `Cells.groups`, and its lap. Later laps repeat the first one's order."""
+    order = (cell * len(cell) + np.arange(len(cell))).argsort()
+    visits = np.bincount(cell)
+    earlier = (visits.cumsum() - visits)[cell]
+    rank = np.empty_like(cell)
+    rank[order] = np.arange(len(cell))
+    lap, step = np.divmod(rank - earlier, count)
+    new = (lap == 0).nonzero()[0]
+    slot = np.empty_like(cell)
+    slot[new] = shuffled((first + step)[new], (count - step)[new], chance[new])
+    return slot[order[earlier + step]], lap
 
 
 def summarise(sample: Draws, values: Floats, part: Part) -> Summary:
     """Each cell's mean over its groups, weighted by the cell's share of the draws."""
     count = len(values)
-    order = (sample.cell * sum(part.totals.links) + sample.group).argsort()
-    starts = run_starts(sample.group[order])
-    rows = order[starts]
-    taken = np.add.reduceat(np.ones(count), starts)
-    means = np.add.reduceat(values[order], starts) / taken
+    order = (sample.cell << 32 | sample.group).argsort()
+    edges = run_edges(sample.group[order])
+    rows, taken = order[edges[:-1]], edges[1:] - edges[:-1]
+    thinned = 1 / taken
+    means = np.add.reduceat(values[order], edges[:-1]) * thinned
     cell = sample.cell[rows]
     weights = np.bincount(cell, taken)[cell] / np.bincount(cell)[cell]
-    mean = float(weights @ means) / count
+    mean = round(float(weights.dot(means)) / count, 12)
 
-    # A group's weight, squared, times its variance if its links err independently.
-    squares, size = weights * weights, sample.group_size[rows]
-    seen = count / part.links
-    independent = float(squares @ (1 / taken)) / count - seen
+    # The design effect if links err independently of each other, and the size that goes with it.
+    squares, seen = weights * weights, count / part.links
+    independent = float(squares.dot(thinned)) / count - seen
     if len(means) < 2 or independent <= 0:
         return Summary(mean, None, count)
     safe = count * (1 - 1 / part.links) / independent
     if not 0 < mean < 1:
         return Summary(mean, 0.0, safe)
 
-    chance = np.minimum(size * seen, 1)
+    size = sample.group_size[rows]
+    chance = np.minimum(size * seen, 1.0)
     between = _local_variances(means)
     within = _within_variances(means, taken, between, chance)
-    terms = (1 - chance) * between + chance * (1 / taken - 1 / size) * within
-    rounding = ROUNDING * (1 - seen) * (chance * chance / sample.cell_groups[rows]) @ between
-    variance = float(squares @ terms + rounding) / count**2
+    terms = between + chance * ((thinned - 1 / size) * within - between)
+    rounding = float((chance * chance / sample.cell_groups[rows]).dot(between))
+    variance = (float(squares.dot(terms)) + ROUNDING * (1 - seen) * rounding) / count**2
     rarer = count * min(mean, 1 - mean)
     return Summary(mean, variance, cautious_size(mean, variance, safe, rarer / (rarer + DOUBT)))
 
@@ -119,19 +109,23 @@ def _local_variances(means: Floats) -> Floats:
     np.subtract(means[1:], means[:-1], out=steps[1:-1])
     steps[0], steps[-1] = steps[1], steps[-2]
     steps *= steps
-    return (steps[1:] + steps[:-1]) / 4
+    return (steps[1:] + steps[:-1]) * 0.25
 
 
-def _within_variances(means: Floats, taken: Floats, between: Floats, chance: Floats) -> Floats:
+def _within_variances(means: Floats, taken: Ints, between: Floats, chance: Floats) -> Floats:
     """The variance among each group's links. A group drawn once cannot show its own.
 
     It is credited with the agreement found in groups drawn repeatedly, in proportion to how
     nearly it is as large as they are.
     """
-    again = taken > 1
-    if not again.any():
+    again = (taken > 1).nonzero()[0]
+    if not len(again):
         return between
-    spread = means * (1 - means)
-    within = spread * taken / np.maximum(taken - 1, 1)
-    mixed = (within.sum() + MIXED_PRIOR) / ((between + spread) @ again + MIXED_PRIOR)
-    return np.where(again, within, between * (1 - (1 - min(mixed, 1.5)) * chance))
+    shown = means[again]
+    unlike, repeats = 1 - shown, taken[again]
+    own = shown * unlike * repeats / (repeats - 1)
+    total = float(between[again].sum() + shown.dot(unlike))
+    mixed = (float(own.sum()) + MIXED_PRIOR) / (total + MIXED_PRIOR)
+    within = between * (1 - (1 - mixed) * chance)
+    within[again] = own
+    return within

@@ -68,37 +68,33 @@ def follow(
     evidence = Evidence(settings, totals, draws, outcomes)
     rounds = Rounds(evidence, extensions, seconds)
     position, pending = evidence.draws.position, evidence.pending
-    steps = [rounds.shown(*pair) for pair in zip(rounds.depths, rounds.depths[1:], strict=False)]
-    used = np.concatenate([np.arange(0), *steps])
-    awaiting, ahead, remaining = _upcoming(rounds)
-    state, history = _state(rounds), [reading for reading in rounds.history if reading]
-    overall = rounds.history[-1] if rounds.history else None
-
-    census = evidence.census(None)
-    if census and overall != census:
+    used, (awaiting, ahead, remaining) = rounds.judged(), _upcoming(rounds)
+    state, overall = _state(rounds), _best(evidence, rounds.latest, None)
+    history = [reading for reading in rounds.history if reading]
+    opened = evidence.rows(rounds.open or rounds.depth)
+    if overall and overall is not rounds.latest:
+        # Verdicts beyond the rounds have made a census.
         rest = np.setdiff1d(evidence.fresh.nonzero()[0], used)
-        used, overall, history = np.concatenate((used, rest)), census, [*history, census]
-        widest = min(target.margin for target in (settings, *extensions))
-        if state is not State.DONE:
-            state = State.DONE if census.margin <= widest else State.UNDECIDED
-        remaining = 0
-
-    opened = evidence.rows(rounds.open or rounds.depth) if census is None else slice(None)
-    undecided = position[opened][(evidence.undecided & evidence.fresh)[opened]]
+        used, history, opened = np.concatenate((used, rest)), [*history, overall], slice(None)
+        if overall.margin <= min([settings.margin, *(target.margin for target in extensions)]):
+            state = State.DONE
+        elif state is not State.DONE:
+            state = State.UNDECIDED
+    strata = [
+        _best(evidence, evidence.read(rounds.depth, stratum, rounds.targets.get(stratum)), stratum)
+        for stratum in range(len(totals.links))
+    ]
     return Standing(
         state=state,
         overall=_published(overall),
-        strata=tuple(
-            _published(evidence.census(h) or evidence.read(rounds.depth, h, rounds.targets.get(h)))
-            for h in range(len(totals.links))
-        ),
+        strata=tuple(map(_published, strata)),
         used=position[used],
         awaiting=position[awaiting[pending[awaiting]]],
         ahead=position[ahead[pending[ahead]]],
-        undecided=np.sort(undecided),
+        undecided=np.sort(position[opened][(evidence.undecided & evidence.fresh)[opened]]),
         remaining=remaining,
         history=tuple(reading.published() for reading in history),
-        reached=rounds.reached,
+        reached=rounds.reached or overall is not rounds.latest,
         depth=rounds.depth,
     )
 
@@ -111,17 +107,26 @@ def share(
     indicator: Numbers,
     stratum: int | None = None,
 ) -> Estimate | None:
-    """The share of all links that have some property, such as being too general.
+    """The share of all links that have some kind of error, such as being too general.
 
-    `indicator` has an entry per row: 1, 0, UNDECIDED where it is unknown, or PENDING. Only the
-    rows of completed rounds are read.
+    `indicator` has an entry per row: 1, 0, UNDECIDED where it is unknown, or PENDING.
     """
-    indicator = np.asarray(indicator, dtype=np.int8)
-    evidence = Evidence(settings, totals, draws, indicator)
-    exact = (standing.overall if stratum is None else standing.strata[stratum]) or None
-    if exact and exact.judged == evidence.part(stratum).links:
-        return _published(evidence.census(stratum))
-    return _published(evidence.read(standing.depth, stratum))
+    # Estimated as the accuracy is, so that the shares of all kinds of error add up to the rest.
+    free = np.select([indicator == 1, indicator == 0], [INCORRECT, CORRECT], indicator)
+    evidence = Evidence(settings, totals, draws, free)
+    reading = _best(evidence, evidence.read(standing.depth, stratum), stratum)
+    if reading is None:
+        return None
+    estimate, low, high = 1 - reading.estimate, 1 - reading.high, 1 - reading.low
+    return Reading(estimate, low, high, reading.judged).published()
+
+
+def _best(evidence: Evidence, reading: Reading | None, stratum: int | None) -> Reading | None:
+    """The census if there is one, unless undecided links make it wider than the rounds' reading."""
+    census = evidence.census(stratum)
+    if census is None or reading is None:
+        return census or reading
+    return census if census.judged > reading.judged and census.margin <= reading.margin else reading
 
 
 def _state(rounds: Rounds) -> State:

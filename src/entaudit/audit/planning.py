@@ -1,0 +1,205 @@
+"""Before an audit: replay designs against known verdicts, or forecast their cost from a guess."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from entaudit.audit.frame import frame_of
+from entaudit.audit.verdicts import spelling
+from entaudit.corpus.snapshot import Snapshot, temporary_snapshot
+from entaudit.corpus.source import Source
+from entaudit.errors import EntauditError, UsageError
+from entaudit.progress import Progress, silent
+from entaudit.sampling import replay
+from entaudit.sampling.cost import PAPER_COST, Cost
+from entaudit.sampling.frame import Frame, Numbers
+from entaudit.sampling.replay import Judge, Performance, Replay
+from entaudit.sampling.settings import TWO_STAGE, Design, Interval, Settings
+
+MOST_REPLAYS = 1_000_000
+DESIGNS = (Design.SPREAD, Design.SRS, Design.TWCS)
+MARGINS = (0.1, 0.05, 0.03, 0.02)
+HOURS = (1.0, 4.0, 8.0)
+
+_TRUTHS: dict[str, int] = {
+    **dict.fromkeys(("1", "1.0", "true", "yes", "correct"), 1),
+    **dict.fromkeys(("0", "0.0", "false", "no", "incorrect", "wrong", "too_general"), 0),
+}
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """How each design did on a corpus whose true accuracy is `truth`."""
+
+    truth: float
+    links: int
+    confidence: float
+    margin: float | None
+    hours: float | None
+    cost: Cost
+    designs: list[Performance]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What a margin takes, or what some hours buy. The figures are means over replays."""
+
+    design: Design
+    interval: Interval
+    margin: float
+    links: float
+    hours: float
+    long_hours: float
+    """Nine audits in ten take no longer."""
+    caveat: str | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    accuracy: float
+    links: int
+    confidence: float
+    cost: Cost
+    margins: list[Forecast]
+    budgets: list[Forecast]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def simulate(
+    source: Source,
+    truth: str,
+    designs: Sequence[Design | str] = (Design.SPREAD,),
+    *,
+    replays: int = 1000,
+    interval: Interval | str | None = None,
+    margin: float = 0.05,
+    confidence: float = 0.95,
+    per_cluster: int | None = None,
+    seed: int = 42,
+    hours: float | None = None,
+    cost: Cost = PAPER_COST,
+    progress: Progress = silent,
+) -> Simulation:
+    """Replay whole audits against the verdicts in the column `truth`.
+
+    Replay number i is the audit that the seed `seed + i` gives, counting from 0.
+    """
+    _check_replays(replays)
+    chosen = [
+        Settings(design, interval, margin, confidence, count, seed, hours)
+        for design, count in _with_per_cluster(designs, per_cluster)
+    ]
+    with temporary_snapshot(source, progress) as snapshot:
+        frame, correct = frame_of(snapshot), truth_in(snapshot, truth)
+    accuracy = float(correct.mean())
+    found = _run(frame, replay.known(correct), accuracy, chosen, replays, cost, progress)
+    target = margin if hours is None else None
+    return Simulation(accuracy, frame.links, confidence, target, hours, cost, found)
+
+
+def plan(
+    source: Source,
+    accuracy: float = 0.9,
+    designs: Sequence[Design | str] = DESIGNS,
+    *,
+    margins: Sequence[float] = MARGINS,
+    hours: Sequence[float] = HOURS,
+    replays: int = 200,
+    interval: Interval | str | None = None,
+    confidence: float = 0.95,
+    per_cluster: int | None = None,
+    seed: int = 42,
+    cost: Cost = PAPER_COST,
+    progress: Progress = silent,
+) -> Plan:
+    """Forecast audits of a corpus by replaying them on verdicts made up at a guessed accuracy."""
+    _check_replays(replays)
+    if not 0 <= accuracy <= 1:
+        raise UsageError(f"--accuracy must be from 0 to 1, not {accuracy:g}; 90% is 0.9")
+    pairs = _with_per_cluster(designs, per_cluster)
+    chosen = [
+        Settings(design, interval, margin, confidence, count, seed)
+        for margin in margins
+        for design, count in pairs
+    ]
+    # With no margin to fix its width, the default interval is Korn and Graubard's.
+    timed = Interval.KORN_GRAUBARD if interval == Interval.FIXED_WIDTH else interval
+    chosen += [
+        Settings(design, timed, confidence=confidence, per_cluster=count, seed=seed, hours=budget)
+        for budget in hours
+        for design, count in pairs
+    ]
+    with temporary_snapshot(source, progress) as snapshot:
+        frame = frame_of(snapshot)
+        found = _run(
+            frame, replay.guessed(frame, accuracy), accuracy, chosen, replays, cost, progress
+        )
+    forecasts = list(map(_forecast, chosen, found))
+    split = len(margins) * len(pairs)
+    return Plan(accuracy, frame.links, confidence, cost, forecasts[:split], forecasts[split:])
+
+
+def truth_in(snapshot: Snapshot, column: str) -> Numbers:
+    """Each link's known outcome, 1 or 0, by position."""
+    cells = snapshot.column(column)
+    meanings = {cell: _TRUTHS.get(spelling(cell)) for cell in set(cells)}
+    if None in meanings.values():
+        unknown = [position for position, cell in enumerate(cells) if meanings[cell] is None]
+        (link,), cell = snapshot.links(unknown[:1]), cells[unknown[0]]
+        found = repr(cell[:50]) if cell.strip() else "nothing"
+        others = f", and {len(unknown) - 1:,} more links are no better" if len(unknown) > 1 else ""
+        raise EntauditError(
+            f"link {link.link_id} ({link.mention[:50]!r}) has {found} in the column {column!r}"
+            f"{others}. A replay needs every link's verdict: 1 or 0, true or false, yes or no, "
+            "or correct, wrong or too_general."
+        )
+    return np.array([meanings[cell] for cell in cells], dtype=np.int8)
+
+
+def _run(
+    frame: Frame,
+    judge: Judge,
+    accuracy: float,
+    chosen: Sequence[Settings],
+    count: int,
+    cost: Cost,
+    progress: Progress,
+) -> list[Performance]:
+    def runs(index: int, settings: Settings) -> Iterator[Replay]:
+        step = f"Replaying {settings.design}"
+        for done, run in enumerate(replay.replays(frame, judge, settings, count, cost)):
+            if done % 10 == 0:
+                progress(step, index * count + done, len(chosen) * count)
+            yield run
+
+    return [replay.performance(runs(*pair), pair[1], accuracy) for pair in enumerate(chosen)]
+
+
+def _forecast(settings: Settings, found: Performance) -> Forecast:
+    margin = settings.margin if settings.hours is None else found.margin
+    hours = found.minutes / 60, found.long_minutes / 60
+    return Forecast(found.design, found.interval, margin, found.links, *hours, found.caveat)
+
+
+def _with_per_cluster(
+    designs: Sequence[Design | str], per_cluster: int | None
+) -> list[tuple[Design, int | None]]:
+    """Give the limit to the designs that take one. If none does, let `Settings` say so."""
+    names = [designs] if isinstance(designs, str) else designs
+    unique = list(dict.fromkeys(Settings(name).design for name in names))
+    if not unique:
+        raise UsageError("name at least one design")
+    takers = [design for design in unique if design in TWO_STAGE] or unique
+    return [(design, per_cluster if design in takers else None) for design in unique]
+
+
+def _check_replays(replays: int) -> None:
+    if not 1 <= replays <= MOST_REPLAYS:
+        raise UsageError(f"--replays must be from 1 to {MOST_REPLAYS:,}, not {replays}")

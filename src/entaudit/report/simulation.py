@@ -1,0 +1,66 @@
+"""The chart of a simulation: how often each design's interval held, beside what it cost."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from entaudit.audit.planning import Simulation
+from entaudit.errors import UsageError
+from entaudit.files import staged
+
+_FORMATS = (".png", ".svg", ".pdf")
+_INK, _HOLDS, _FAILS, _RULE = "#20262b", "#23647d", "#b5442e", "#dedcd5"
+
+
+def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a chart's name before the replays run, not after."""
+    if path.suffix.lower() not in _FORMATS:
+        raise UsageError(f"{path}: a chart's name must end in {', '.join(_FORMATS)}")
+    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
+        raise UsageError(f"{path} is one of the inputs; give the chart another name")
+
+
+def write_chart(simulation: Simulation, path: Path | str) -> None:
+    path, designs = Path(path), simulation.designs
+    check_target(path)
+    figure = Figure(figsize=(8.5, 1.7 + 0.38 * len(designs)), layout="constrained")
+    held, cost = figure.subplots(1, 2, sharey=True)
+    lows = [simulation.confidence - 0.05]
+    for row, found in enumerate(designs):
+        error = 2 * found.coverage_error
+        colour = _HOLDS if found.coverage + error >= simulation.confidence else _FAILS
+        held.errorbar(found.coverage, row, xerr=error, fmt="o", color=colour, clip_on=False)
+        _label(held, f"{found.coverage:.3f}", found.coverage, row, (0, 8), "center")
+        cost.barh(row, found.minutes, height=0.55, color=colour)
+        text = f"{found.minutes:,.0f} ({found.links:,.0f} links)"
+        _label(cost, text, found.minutes, row, (4, -3), "left")
+        lows.append(found.coverage - error)
+
+    held.axvline(simulation.confidence, color=_INK, linewidth=1, linestyle="--")
+    held.set_yticks(range(len(designs)), [f"{d.design}, {d.interval}" for d in designs])
+    held.set(xlim=(max(min(lows) - 0.02, -0.02), 1), ylim=(len(designs) - 0.5, -0.7))
+    held.set_xlabel("Coverage, ± two Monte Carlo errors")
+    cost.set(xlim=(0, 1.5 * max(found.minutes for found in designs)), xlabel="Minutes, on average")
+    for axes in (held, cost):
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        axes.tick_params(left=False, labelsize=9)
+        axes.grid(axis="x", color=_RULE)
+        axes.set_axisbelow(True)
+
+    target = f"±{simulation.margin:g}" if simulation.hours is None else f"{simulation.hours:g} h"
+    figure.suptitle(
+        f"{designs[0].replays:,} replays to {target}, on {simulation.links:,} links with a true "
+        f"accuracy of {simulation.truth:.3f}",
+        fontsize=11,
+    )
+    caveats = dict.fromkeys(found.caveat for found in designs if found.caveat)
+    promise = f"The dashed line is the promised {100 * simulation.confidence:g}%."
+    figure.supxlabel("\n".join([promise, *caveats]), fontsize=9)
+    with staged(path) as draft:
+        figure.savefig(draft, dpi=150)
+
+
+def _label(axes: Axes, text: str, x: float, y: int, shift: tuple[int, int], align: str) -> None:
+    axes.annotate(text, (x, y), shift, textcoords="offset points", ha=align, fontsize=8)
