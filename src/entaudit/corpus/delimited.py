@@ -27,7 +27,7 @@ def split_rows(
 
     def feed(taken: list[str]) -> Iterator[str]:
         yield taken[0]
-        size = 0
+        size = len(taken[0])
         while line := take():
             taken.append(line)
             if (size := size + len(line)) > LONGEST:
