@@ -63,4 +63,5 @@ def write_chart(simulation: Simulation, path: Path | str) -> None:
 
 
 def _label(axes: Axes, text: str, x: float, y: int, shift: tuple[int, int], align: str) -> None:
-    axes.annotate(text, (x, y), shift, textcoords="offset points", ha=align, fontsize=8)
+    box = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+    axes.annotate(text, (x, y), shift, textcoords="offset points", ha=align, fontsize=8, bbox=box)

@@ -94,25 +94,26 @@ def summarise(sample: Draws, values: Floats, part: Part) -> Summary:
 
     size = sample.group_size[rows]
     chance = np.minimum(size * seen, 1.0)
-    between = _local_variances(means)
-    within = _within_variances(means, taken, between, chance)
-    terms = between + chance * ((thinned - 1 / size) * within - between)
-    rounding = float((chance * chance / sample.cell_groups[rows]).dot(between))
+    total = _local_variances(means)
+    within = _within_variances(means, taken, total, chance)
+    terms = total + chance * ((thinned - 1 / size) * within - total)
+    rounding = max(float((chance * chance / sample.cell_groups[rows]).dot(total - within)), 0)
     variance = (float(squares.dot(terms)) + ROUNDING * (1 - seen) * rounding) / count**2
     rarer = count * min(mean, 1 - mean)
     return Summary(mean, variance, cautious_size(mean, variance, safe, rarer / (rarer + DOUBT)))
 
 
 def _local_variances(means: Floats) -> Floats:
-    """Each group's share of the squared differences between neighbours in the order."""
-    steps = np.empty(len(means) + 1)
-    np.subtract(means[1:], means[:-1], out=steps[1:-1])
-    steps[0], steps[-1] = steps[1], steps[-2]
-    steps *= steps
-    return (steps[1:] + steps[:-1]) * 0.25
+    """The variance of a verdict near each group in the order.
+
+    It is half the chance that a link of the group and a link of a neighbour disagree.
+    """
+    padded = np.empty(len(means) + 2)
+    padded[0], padded[1:-1], padded[-1] = means[1], means, means[-2]
+    return (padded[2:] + padded[:-2]) * (0.25 - 0.5 * means) + 0.5 * means
 
 
-def _within_variances(means: Floats, taken: Ints, between: Floats, chance: Floats) -> Floats:
+def _within_variances(means: Floats, taken: Ints, total: Floats, chance: Floats) -> Floats:
     """The variance among each group's links. A group drawn once cannot show its own.
 
     It is credited with the agreement found in groups drawn repeatedly, in proportion to how
@@ -120,12 +121,10 @@ def _within_variances(means: Floats, taken: Ints, between: Floats, chance: Float
     """
     again = (taken > 1).nonzero()[0]
     if not len(again):
-        return between
-    shown = means[again]
-    unlike, repeats = 1 - shown, taken[again]
-    own = shown * unlike * repeats / (repeats - 1)
-    total = float(between[again].sum() + shown.dot(unlike))
-    mixed = (float(own.sum()) + MIXED_PRIOR) / (total + MIXED_PRIOR)
-    within = between * (1 - (1 - mixed) * chance)
+        return total
+    shown, repeats = means[again], taken[again]
+    own = (shown - shown * shown) * repeats / (repeats - 1)
+    mixed = (float(own.sum()) + MIXED_PRIOR) / (float(total[again].sum()) + MIXED_PRIOR)
+    within = total * (1 - (1 - mixed) * chance)
     within[again] = own
     return within

@@ -1,0 +1,125 @@
+"""Replay live audits by simulated annotators who are slow, or who skip the wrong links.
+
+    python benchmarks/uneven_annotators.py [--replays 1000]
+
+Beside each coverage stands that of a naive tool, which uses whatever verdicts have come in.
+Exits with 1 if a coverage is below 0.94.
+"""
+
+import argparse
+import heapq
+import sys
+
+import numpy as np
+
+from entaudit.sampling.draws import draw
+from entaudit.sampling.frame import owner
+from entaudit.sampling.intervals import korn_graubard
+from entaudit.sampling.replay import covers
+from entaudit.sampling.settings import Settings
+from entaudit.sampling.standing import PENDING, UNDECIDED, State, follow
+
+SKIP_RATES = np.array([0.5, 0.03])
+"""How often a wrong link is skipped, and a right one."""
+
+
+class LiveAudit:
+    def __init__(self, frame, correct, seed):
+        self.frame, self.correct, self.settings = frame, correct, Settings(seed=seed)
+        self.draws = draw(frame, self.settings)
+        self.known = np.full(frame.links, PENDING, dtype=np.int8)
+        self.random = np.random.default_rng(seed)
+        self.arrivals = []
+
+    def standing(self):
+        outcomes = self.known[self.draws.position]
+        standing = follow(self.settings, (), self.frame.totals, self.draws, outcomes)
+        if standing.state is not State.SHORT:
+            return standing
+        self.draws = draw(self.frame, self.settings, (), self.draws)
+        return self.standing()
+
+    def judge(self, positions):
+        self.known[positions] = self.correct[positions]
+        self.arrivals += list(positions)
+
+    def naive_covers(self):
+        """Whether the verdicts cover the truth when taken as they came, until the margin is met."""
+        right = np.cumsum(self.correct[self.arrivals], dtype=int)
+        for count in [*range(30, len(right), 5), len(right)]:
+            low, high = korn_graubard(right[count - 1] / count, count, 0.95)
+            if high - low <= 0.1:
+                break
+        return low <= self.correct.mean() <= high
+
+
+def one_slow(audit):
+    """Three annotators lease ten links at a time, and work ahead of the open round.
+
+    One is ten times slower, and for everyone a wrong link takes five times as long.
+    """
+    free, leased, standing = [(0.0, who, []) for who in range(3)], set(), audit.standing()
+    while standing.state is not State.DONE:
+        now, who, finished = heapq.heappop(free)
+        audit.judge(finished)
+        if finished and not (audit.known[standing.awaiting] == PENDING).any():
+            standing = audit.standing()
+        queue = [p for p in (*standing.awaiting, *standing.ahead) if p not in leased]
+        clusters = owner(audit.frame.cluster_edges, np.array(queue, dtype=int))
+        lease = [p for p, cluster in zip(queue, clusters, strict=True) if cluster in clusters[:10]]
+        leased.update(lease)
+        effort = float((5 - 4 * audit.correct[lease]).sum()) * (10 if who == 0 else 1)
+        heapq.heappush(free, (now + max(effort, 20), who, lease))
+    return standing.overall
+
+
+def putting_off(audit):
+    """Skipped links stay in the queue, and the annotator goes ahead before coming back."""
+    while (standing := audit.standing()).state is not State.DONE:
+        offered = np.concatenate((standing.awaiting, standing.ahead))
+        skipped = audit.random.random(len(offered)) < SKIP_RATES[audit.correct[offered]]
+        audit.judge(offered[~skipped])
+    return standing.overall
+
+
+def saying_unsure(audit):
+    """Skipped links are marked unsure. The lead decides them only when the audit asks."""
+    while (standing := audit.standing()).state is not State.DONE:
+        if standing.state is State.UNDECIDED:
+            audit.known[standing.undecided] = audit.correct[standing.undecided]
+        offered = standing.awaiting
+        skipped = audit.random.random(len(offered)) < SKIP_RATES[audit.correct[offered]]
+        audit.judge(offered[~skipped])
+        audit.known[offered[skipped]] = UNDECIDED
+    return standing.overall
+
+
+HABITS = (one_slow, putting_off, saying_unsure)
+
+
+def coverage(frame, correct, habit, replays):
+    """The audit's coverage at the stop, and the naive tool's."""
+    held = []
+    for seed in range(replays):
+        audit = LiveAudit(frame, correct, seed)
+        held.append((covers(habit(audit), correct.mean()), audit.naive_covers()))
+    return np.mean(held, axis=0)
+
+
+def main():
+    from populations import real
+
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--replays", type=int, default=1000)
+    replays, least = parser.parse_args().replays, 1.0
+    print("| Population | One slow | naive | Putting off | naive | Saying unsure | naive |")
+    print("|---" * 7 + "|")
+    for name, frame, correct in real():
+        found = np.array([coverage(frame, correct, habit, replays) for habit in HABITS])
+        least = min(least, found[:, 0].min())
+        print(f"| {name} |", " | ".join(f"{share:.3f}" for share in found.flat), "|", flush=True)
+    return least < 0.94
+
+
+if __name__ == "__main__":
+    sys.exit(int(main()))

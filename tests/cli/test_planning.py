@@ -1,0 +1,105 @@
+import json
+
+import pytest
+
+from tests.helpers import simulated_links, write_csv
+
+ROWS = simulated_links()
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    return write_csv(tmp_path_factory.mktemp("planning") / "links.csv", ROWS)
+
+
+def result(cli, *arguments):
+    run = cli(*arguments, "--json")
+    assert run.code == 0, run.err
+    return json.loads(run.out)
+
+
+def test_simulate_reports_each_design(cli, corpus):
+    designs = ("--design", "paper", "--design", "spread", "--per-cluster", 3)
+    found = result(cli, "simulate", corpus, "--truth", "correct", "--replays", 40, *designs)
+    assert found["truth"] == pytest.approx(sum(row["correct"] for row in ROWS) / len(ROWS))
+    paper, spread = found["designs"]
+    assert (paper["design"], spread["design"]) == ("paper", "spread")
+    assert "too rarely" in paper["caveat"]
+    assert spread["coverage"] >= 0.85
+    share = spread["coverage"]
+    assert spread["coverage_error"] == pytest.approx((share * (1 - share) / 40) ** 0.5)
+    assert 12.97 < 60 * spread["minutes"] / spread["links"] < 12.97 + 11.59
+
+
+def test_simulate_takes_other_times(cli, corpus):
+    times = ("--seconds-per-link", 60, "--seconds-per-switch", 0)
+    (found,) = result(cli, "simulate", corpus, "--truth", "correct", "--replays", 5, *times)[
+        "designs"
+    ]
+    assert found["minutes"] == pytest.approx(found["links"])
+
+
+@pytest.mark.parametrize(("name", "start"), [("c.png", b"\x89PNG"), ("c.SVG", b"<?xml")])
+def test_simulate_prints_a_table_and_draws_a_chart(cli, corpus, tmp_path, name, start):
+    options = ("--replays", 5, "--design", "paper", "--chart", tmp_path / name)
+    run = cli("simulate", corpus, "--truth", "correct", *options)
+    assert "Coverage" in run.out
+    assert "too rarely" in run.out
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_the_truth_may_be_spelled_as_people_do(cli, tmp_path):
+    cells = [" TRUE", "yes", "1.0", "Correct", "0", "No", "Too general", "wrong"]
+    rows = [{"mention": f"m{i}", "concept": "X:1", "ok": cell} for i, cell in enumerate(cells)]
+    found = result(cli, "simulate", write_csv(tmp_path / "a.csv", rows), "--truth", "ok")
+    assert (found["truth"], found["designs"][0]["coverage"]) == (0.5, 1)
+
+
+@pytest.mark.parametrize(("cell", "shown"), [("unsure", "'unsure'"), ("", "nothing")])
+def test_a_missing_truth_names_the_link(cli, tmp_path, cell, shown):
+    rows = [*ROWS[:9], {**ROWS[9], "correct": cell}]
+    run = cli("simulate", write_csv(tmp_path / "a.csv", rows), "--truth", "correct")
+    assert (run.code, run.out) == (1, "")
+    assert "link L9" in run.err
+    assert shown in run.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "hint"),
+    [
+        (("simulate", "--truth", "gold"), 1, "no column 'gold'"),
+        (("simulate", "--truth", "correct", "--replays", 0), 2, "--replays"),
+        (("simulate", "--truth", "correct", "--per-cluster", 3), 2, "not to spread"),
+        (("simulate", "--truth", "correct", "--interval", "betting"), 2, "--design srs"),
+        (("simulate", "--truth", "correct", "--chart", "chart.txt"), 2, ".png"),
+        (("plan", "--accuracy", 90), 2, "90% is 0.9"),
+        (("plan", "--seconds-per-link", 0), 2, "above 0"),
+    ],
+)
+def test_bad_usage_is_explained(cli, corpus, arguments, code, hint):
+    run = cli(arguments[0], corpus, *arguments[1:])
+    assert (run.code, run.out) == (code, "")
+    assert hint in run.err
+
+
+def test_a_chart_never_replaces_an_input(cli, tmp_path):
+    path = write_csv(tmp_path / "links.svg", ROWS[:5])
+    assert cli("simulate", path, "--truth", "correct", "--chart", path).code == 2
+    assert path.read_text().startswith("id,")
+
+
+def test_plan_needs_no_verdicts_and_its_two_tables_agree(cli, tmp_path):
+    rows = [{"mention": f"m{number}", "concept": "X:1"} for number in range(5000)]
+    path = write_csv(tmp_path / "a.csv", rows)
+    options = ("--accuracy", 0.5, "--design", "srs", "--replays", 20)
+    (margin,) = result(cli, "plan", path, *options, "--margin", 0.05, "--hours", 1)["margins"]
+    # Clopper-Pearson needs 402 links at a half, or 372 out of 5,000.
+    assert margin["links"] == pytest.approx(372, abs=10)
+    assert margin["hours"] == pytest.approx(margin["links"] * 24.56 / 3600, rel=0.01)
+    (budget,) = result(cli, "plan", path, *options, "--hours", margin["hours"])["budgets"]
+    assert budget["margin"] == pytest.approx(0.05, abs=0.001)
+
+
+def test_plan_compares_several_designs_and_margins_by_default(cli, corpus):
+    out = cli("plan", corpus, "--replays", 2).out
+    assert all(word in out for word in ("spread", "srs", "twcs", "±0.02", "±0.1", "hours buy"))

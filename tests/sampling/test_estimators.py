@@ -1,0 +1,105 @@
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+import svy
+
+from entaudit.sampling.designs import sequence
+from entaudit.sampling.estimators import Part, combine
+from entaudit.sampling.evidence import ESTIMATORS
+from entaudit.sampling.frame import Totals
+from entaudit.sampling.intervals import korn_graubard, wilson
+from entaudit.sampling.settings import Design, Settings
+from tests.sampling.helpers import corpus, draws_of, frame_of_sizes
+
+FRAME, _ = corpus()
+CORRECT = (np.random.default_rng(1).random(FRAME.links) < 0.8).astype(float)
+
+
+def summary_of(design, turns):
+    sample = sequence(FRAME, Settings(design), turns)
+    values = CORRECT[sample.position]
+    return sample, values, ESTIMATORS[Design(design)](sample, values, Part.whole(FRAME.totals))
+
+
+def survey(columns, **design):
+    return svy.Sample(pl.DataFrame(columns), svy.Design(wgt="weight", **design)).estimation
+
+
+def test_equation_4_gives_the_papers_headline():
+    weights = np.array([0.3670, 0.1815, 0.1858, 0.1330, 0.1327])
+    accuracies = np.array([0.883, 0.979, 0.976, 0.851, 0.898])
+    margins = np.array([0.093, 0.108, 0.060, 0.087, 0.154])
+    estimate, error = combine(weights, accuracies, (margins / 1.96) ** 2)
+    assert (round(estimate, 4), round(1.96 * error, 4)) == (0.9154, 0.0472)
+
+
+def test_equation_4_has_no_variance_until_every_stratum_has_two_clusters():
+    part = Part.whole(Totals((600, 400), (100, 100), (3600, 1600)))
+    turns = [(0, [1] * 5), (0, [1, 1, 1, 1, 0]), (0, [1, 1, 1, 0, 0]), (1, [1]), (1, [1, 0])]
+    estimate = ESTIMATORS[Design.PAPER]
+    before, after = (draws_of(*turns[:count]) for count in (4, 5))
+    assert estimate(before[0], before[1].astype(float), part)[:2] == (pytest.approx(0.88), None)
+    summary = estimate(after[0], after[1].astype(float), part)
+    assert summary.estimate == pytest.approx(0.78)
+    assert math.sqrt(summary.variance) == pytest.approx(0.121655, abs=1e-6)
+
+
+def test_srs_agrees_with_svy():
+    _, values, ours = summary_of("srs", 400)
+    columns = {"y": values, "weight": FRAME.links / 400, "links": FRAME.links}
+    (theirs,) = survey(columns, pop_size="links").mean("y").estimates
+    assert (ours.estimate, math.sqrt(ours.variance)) == pytest.approx((theirs.est, theirs.se))
+
+
+def test_rcs_agrees_with_svy():
+    sample, values, ours = summary_of("rcs", 300)
+    clusters = sum(FRAME.totals.clusters)
+    columns = {"y": 1 - values, "turn": sample.turn, "weight": clusters / 300, "all": clusters}
+    (theirs,) = survey(columns, psu="turn", pop_size="all").total("y").estimates
+    assert 1 - ours.estimate == pytest.approx(theirs.est / FRAME.links)
+    assert math.sqrt(ours.variance) == pytest.approx(theirs.se / FRAME.links)
+
+
+@pytest.mark.parametrize("design", ["wcs", "twcs", "stwcs", "paper"])
+def test_weighted_cluster_designs_agree_with_svy(design):
+    sample, values, ours = summary_of(design, 120)
+    weight, options = 1 / np.bincount(sample.turn)[sample.turn], {}
+    if design in ("stwcs", "paper"):
+        weight *= (FRAME.totals.links / np.bincount(sample.stratum, weight))[sample.stratum]
+        options = {"stratum": "stratum"}
+    columns = {"y": values, "turn": sample.turn, "stratum": sample.stratum, "weight": weight}
+    (theirs,) = survey(columns, psu="turn", **options).mean("y").estimates
+    assert (ours.estimate, math.sqrt(ours.variance)) == pytest.approx((theirs.est, theirs.se))
+
+
+@pytest.mark.parametrize(("ours", "method"), [(korn_graubard, "beta"), (wilson, "wilson")])
+def test_intervals_agree_with_svy(ours, method):
+    _, values, summary = summary_of("srs", 900)
+    columns = {"y": values.astype(int), "weight": FRAME.links / 900, "links": FRAME.links}
+    theirs = survey(columns, pop_size="links").prop("y", ci_method=method).estimates
+    theirs = max(theirs, key=lambda level: level.est)
+    # svy has n - 1 where we have n, and Student's t for the normal quantile in Wilson's.
+    found = ours(summary.estimate, summary.size, 0.95)
+    assert found == pytest.approx((theirs.lci, theirs.uci), abs=5e-5)
+
+
+def test_correct_links_of_one_cluster_count_once():
+    sample, outcomes = draws_of(*[(0, [1] * 5)] * 8)
+    part = Part.whole(frame_of_sizes([5] * 1000).totals)
+    for design in (Design.TWCS, Design.STWCS):
+        assert ESTIMATORS[design](sample, outcomes.astype(float), part).size == pytest.approx(8)
+
+
+@pytest.mark.parametrize("errors", ["independent", "whole groups"])
+@pytest.mark.parametrize("turns", [150, 900])
+def test_spreads_variance_is_about_right_or_too_large(errors, turns):
+    correct = CORRECT if errors == "independent" else corpus(0.8)[1].astype(float)
+    part, found = Part.whole(FRAME.totals), []
+    for seed in range(600):
+        sample = sequence(FRAME, Settings(seed=seed), turns)
+        found.append(ESTIMATORS[Design.SPREAD](sample, correct[sample.position], part))
+    estimates, variances, _ = np.transpose(found)
+    ratio = variances.mean() / estimates.var()
+    assert 0.88 < ratio < (1.2 if errors == "independent" else 1.8)
