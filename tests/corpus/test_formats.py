@@ -86,6 +86,19 @@ def test_pubtator_damaged_line_is_not_taken_for_a_relation(tmp_path, line):
         read(write(tmp_path / "a.txt", LIVER + line))
 
 
+@pytest.mark.parametrize("start", [4, 6])
+def test_pubtator_spaces_after_the_title_counted_or_not(tmp_path, start):
+    text = f"7|t|Gut  \n7|a|pain\n7\t{start}\t{start + 4}\tpain\tD\tA\n"
+    assert highlighted(read(write(tmp_path / "a.txt", text))[1][0]) == ["pain"]
+
+
+def test_punctuation_that_a_tagger_blanked_still_aligns_in_python_and_in_sql(tmp_path):
+    text = write(tmp_path / "a.txt", "7|t|Crohn's C++\n7\t0\t7\tCrohn s\tD\tA\n7\t8\t11\tC\tD\tB\n")
+    rows = "doc_id,start,end,mention,concept\n7,0,7,Crohn s,A\n7,8,11,C,B\n"
+    for _, links in (read(text), read(write(tmp_path / "a.csv", rows), documents=text)):
+        assert {link.concept: link.aligned for link in links} == {"A": True, "B": False}
+
+
 def bioc(text, annotations, **more):
     return {"id": "1", "passages": [{"offset": 0, "text": text, "annotations": annotations}]} | more
 

@@ -15,7 +15,13 @@ from entaudit.corpus.source import Source
 from entaudit.errors import EntauditError, InputError, UsageError
 from tests.corpus.corpora import SAMPLE, WRITERS, read, write
 
-FORMS = {"Gut pain": "gut pain", "gut\xa0 PAIN": "gut pain", "É": "é", "é": "é", "x'; --": "x'; --"}
+FORMS = {
+    "Gut pain": "gut pain",
+    "gut\xa0 PAIN": "gut pain",
+    "É": "é",
+    "e\u0301": "é",
+    "x'; --": "x'; --",
+}
 
 
 def random_rows(count):

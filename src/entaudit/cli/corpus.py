@@ -28,11 +28,11 @@ def inspect(
     as_json: JsonFlag = False,
 ) -> None:
     """Describe a corpus: its links, clusters and strata, and what looks wrong."""
-    from entaudit.corpus.snapshot import temporary_snapshot
+    from entaudit.corpus.snapshot import inspect_corpus
 
     source = source_from(corpus, documents, format, column, encoding, strata)
-    with progress_bar() as progress, temporary_snapshot(source, progress) as snapshot:
-        summary = snapshot.summary
+    with progress_bar() as progress:
+        summary = inspect_corpus(source, progress)
     if as_json:
         print_json(summary.to_json())
     else:

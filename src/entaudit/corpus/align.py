@@ -1,6 +1,7 @@
 """Check that offsets point at their mention, so that the wrong words are never highlighted."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 from entaudit.corpus.model import Span
@@ -53,4 +54,4 @@ def to_characters(text: str, codec: str) -> Callable[[int], int]:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.lower().split())
+    return " ".join(unicodedata.normalize("NFC", text).lower().split())

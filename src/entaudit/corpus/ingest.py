@@ -134,7 +134,7 @@ def _cleaned(raw: str, documents: Path | None) -> str:
         OR suffix(concept, ':NULL') OR contains(concept, '/notInWiki/')"""
     # Most forms are just the mention in lower case, and are not worth storing.
     return f"""SELECT * REPLACE (if({unlinked}, NULL, concept) AS concept,
-            coalesce(label, '') AS label),
+            nfc_normalize(coalesce(label, '')) AS label),
         if(regexp_full_match(mention, '[!-~]+( [!-~]+)*'), NULL, {schema.normalised("mention")})
             AS odd_form
         FROM {rows}"""

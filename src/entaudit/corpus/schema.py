@@ -62,8 +62,9 @@ LINK_ID = f"""coalesce(id, 'L' || sha1(concat_ws(chr(31), {IDENTITY}))[:20])
 
 
 def normalised(text: str) -> str:
-    """A form: lower case, with white space collapsed."""
-    return rf"lower(trim(regexp_replace({text}, '[\s\pZ\x0b\x1c-\x1f\x85]+', ' ', 'g')))"
+    """A form: lower case, with white space collapsed and accents composed."""
+    spaces = r"'[\s\pZ\x0b\x1c-\x1f\x85]+'"
+    return f"lower(nfc_normalize(trim(regexp_replace({text}, {spaces}, ' ', 'g'))))"
 
 
 def aligned(text: str, shift: str) -> str:

@@ -173,3 +173,9 @@ def build_snapshot(source: Source, folder: PathLike, progress: Progress = silent
 def temporary_snapshot(source: Source, progress: Progress = silent) -> Iterator[Snapshot]:
     with tempfile.TemporaryDirectory(prefix="entaudit-") as folder:
         yield build_snapshot(source, folder, progress)
+
+
+def inspect_corpus(source: Source, progress: Progress = silent) -> Summary:
+    """Read a corpus and describe it, keeping nothing."""
+    with temporary_snapshot(source, progress) as snapshot:
+        return snapshot.summary

@@ -51,7 +51,7 @@ def read_layout(path: Path, *choices: Sequence[str], encoding: str = "utf-8") ->
     if suffix(path) in (".xls", ".ods", ".numbers"):
         raise InputError(path, "this kind of workbook is not read. Save it as xlsx or CSV.")
     head = read_head(path, encoding)
-    if "\0" in head[:100]:
+    if "\0" in head[:4]:  # UTF-16 without a byte-order mark
         raise not_text(path, encoding)
     if suffix(path) in (".json", ".jsonl", ".ndjson") or re.match(r'\s*\[?\s*\{\s*"', head):
         return _json_layout(path, choices, encoding)
@@ -87,7 +87,7 @@ def rows_of(path: Path, layout: Layout, encoding: str = "utf-8") -> Iterator[Row
         if len(cells) != width:
             if len(cells) < fewest or "".join(cells[width:]).strip():
                 problem = (
-                    f"the row has {len(cells)} cells and the header has {width}. Put a cell that "
+                    f"the header has {width} cells and this row has {len(cells)}. Put a cell that "
                     "holds the delimiter in quotation marks, and remove lines that are not rows."
                 )
                 raise InputError(path, problem, line)

@@ -72,8 +72,21 @@ def _damaged_mention(cells: list[str]) -> bool:
     return not cells[1][:1].isalpha() or (len(cells) > 5 and cells[2].isdecimal())
 
 
+def _title(block: _Block) -> str:
+    """Spaces after a title count, unless the offsets show that they were added later."""
+    title = block.parts.get("t", "")
+    if not title.endswith(" "):
+        return title
+
+    def fits(version: str) -> int:
+        text = f"{version}\n{block.parts.get('a', '')}"
+        return sum(text.startswith(cells[3], int(cells[1][:15])) for _, cells in block.mentions)
+
+    return max(title, title.rstrip(" "), key=fits)
+
+
 def _records(path: Path, block: _Block) -> Iterator[Record]:
-    doc_id, text, title = block.doc_id, None, block.parts.get("t", "")
+    doc_id, text, title = block.doc_id, None, _title(block)
     if block.parts:
         document = Document.of_parts(block.line, doc_id, title, block.parts.get("a", ""))
         text = document.text

@@ -7,7 +7,7 @@ from entaudit.corpus import columns
 from entaudit.corpus.formats import Reading, offset
 from entaudit.corpus.model import Document, Mention, Record, Span
 from entaudit.corpus.sheets import unguard
-from entaudit.corpus.streams import read_whole, suffix
+from entaudit.corpus.streams import read_head, read_whole, suffix
 from entaudit.corpus.tables import MissingColumnsError, Row, read_layout, rows_of
 from entaudit.errors import InputError
 
@@ -21,6 +21,8 @@ def recognise(path: Path, head: str) -> bool:
 
 
 def read(path: Path, reading: Reading) -> Iterator[Record]:
+    if suffix(path) not in (".xlsx", ".xlsm") and not read_head(path, reading.encoding):
+        raise MissingColumnsError(path, "the file is empty.")
     choices = columns.headers(reading.columns, reading.texts_only)
     try:
         layout = read_layout(path, *choices, encoding=reading.encoding)
