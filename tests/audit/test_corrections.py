@@ -23,7 +23,7 @@ def audit(tmp_path):
 
 
 def patch(audit):
-    audit.corrections.write_patch(path := audit.folder.parent / "patch.csv")
+    audit.write_patch(path := audit.folder.parent / "patch.csv")
     return {row["link_id"]: row["replacement"] for row in read_csv(path)}
 
 

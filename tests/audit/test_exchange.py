@@ -144,9 +144,9 @@ def test_one_bad_row_imports_nothing(audit, tmp_path, bad, cause):
 def test_an_export_of_another_corpus_with_the_same_ids_is_refused(audit, tmp_path):
     other = audit_of(tmp_path, simulated_links()[:-1], name="other")
     other.judge(other.next_links()[0].link_id, "wrong", "Ana")
-    other.export_verdicts(tmp_path / "other.csv")
+    other.export_verdicts(tmp_path / "foreign.csv")
     with pytest.raises(InputError, match="another corpus"):
-        audit.import_verdicts(tmp_path / "other.csv")
+        audit.import_verdicts(tmp_path / "foreign.csv")
 
 
 def test_an_old_file_does_not_undo_a_later_change(audit, tmp_path):

@@ -80,7 +80,7 @@ def test_links_that_left_are_judged_as_they_were_and_stay_out_of_the_patch(old, 
     assert left
     assert all(link.concept.startswith("W") and link.text for link in left)
     new.judge(left[0].link_id, "wrong", "Ana", replacement="R:1")
-    assert new.corrections.write_patch(tmp_path / "patch.csv") == 0
+    assert new.write_patch(tmp_path / "patch.csv") == 0
     finish(new)
     gained = sum(not row["correct"] and int(row["id"][1:]) % 3 == 0 for row in rows) / 1500
     assert new.status().change.low <= gained <= new.status().change.high + 1e-12

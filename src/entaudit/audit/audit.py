@@ -9,9 +9,10 @@ from typing import Self
 from entaudit.audit import exporting
 from entaudit.audit.corrections import Corrections
 from entaudit.audit.course import Course
-from entaudit.audit.importing import Imported, VerdictFile, check_overwritable
+from entaudit.audit.importing import Imported, VerdictFile
 from entaudit.audit.invites import Invites, Person
 from entaudit.audit.log import Log
+from entaudit.audit.outputs import check_overwritable
 from entaudit.audit.release import Release
 from entaudit.audit.samplers import FreshSampler
 from entaudit.audit.shelf import Shelf
@@ -109,8 +110,9 @@ class Audit:
         with self.current():
             links = self.next_links(batch=batch, annotator=annotator)
             decision = self.course.standing().state is State.UNDECIDED
-            check_overwritable(Path(path), self.log, self.shelf)
-        exporting.write_links(Path(path), links, self.corpus, self.catalogue, annotator, decision)
+        exporting.write_links(
+            self.output(path), links, self.corpus, self.catalogue, annotator, decision
+        )
         return len(links)
 
     def judge(
@@ -175,11 +177,21 @@ class Audit:
 
     def export_verdicts(self, path: PathLike, *, annotator: str | None = None) -> int:
         """Write `verdicts` in a form that `import_verdicts` reads, and return how many."""
-        with self.current():
-            check_overwritable(Path(path), self.log, self.shelf)
         verdicts = self.verdicts(annotator)
-        exporting.write_verdicts(Path(path), verdicts, self.corpus)
+        exporting.write_verdicts(self.output(path), verdicts, self.corpus)
         return len(verdicts)
+
+    def write_patch(self, path: PathLike) -> int:
+        """Write the corrections for `apply_patch`, and return how many there are."""
+        corrected = self.corrections.corrected()
+        exporting.write_patch(self.output(path), corrected)
+        return len(corrected)
+
+    def output(self, path: PathLike) -> Path:
+        """The path, once it is clear that writing there destroys no corpus and no verdicts."""
+        with self.current():
+            check_overwritable(Path(path), self.snapshot, self.log, self.shelf)
+        return Path(path)
 
     def extend(self, margin: float, stratum: str | None = None) -> None:
         """Tighten the target, overall or for the stratum of this name."""

@@ -7,26 +7,17 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
-from entaudit.audit.exporting import link_cells
 from entaudit.audit.log import Log
 from entaudit.audit.shelf import Shelf
 from entaudit.audit.store import Store
 from entaudit.audit.verdicts import ERRORS, MAX_CONCEPT, Verdict, clean_name
 from entaudit.corpus.concepts.identifiers import concept_key, spell_like
 from entaudit.corpus.model import Link
-from entaudit.corpus.patch.changes import FORMAT_VERSION as PATCH_VERSION
-from entaudit.corpus.sheets import write_rows
 from entaudit.corpus.snapshot import Snapshot
-from entaudit.corpus.source import PathLike
 from entaudit.errors import EntauditError
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
-_PATCH_COLUMNS = (
-    *("link_id", "concept", "replacement"),
-    *("mention", "doc_id", "start", "end", "format_version"),
-)
 
 
 @dataclass(frozen=True)
@@ -177,20 +168,14 @@ class Corrections:
                 confirmed[position] = replacement
         return named | confirmed
 
-    def write_patch(self, path: PathLike) -> int:
-        """Write one row per corrected link, and return how many there are."""
+    def corrected(self) -> list[tuple[Link, str]]:
+        """Each link that changes, with its new concept written in the style of the old."""
         new = self.replacements()
-        rows = [
-            {
-                **link_cells(link),
-                "replacement": spell_like(new[link.position], link.concept),
-                "format_version": PATCH_VERSION,
-            }
+        return [
+            (link, spell_like(new[link.position], link.concept))
             for link in self._shelf.links(sorted(new))
             if concept_key(new[link.position]) != concept_key(link.concept)
         ]
-        write_rows(Path(path), _PATCH_COLUMNS, rows)
-        return len(rows)
 
     def _look_up(self, errors: list[Error]) -> None:
         """Each look-up scans the snapshot, so they are made together and kept."""

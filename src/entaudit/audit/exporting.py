@@ -8,6 +8,7 @@ from pathlib import Path
 from entaudit.audit.verdicts import Entry, Verdict
 from entaudit.corpus.concepts.catalogue import Catalogue
 from entaudit.corpus.model import Link
+from entaudit.corpus.patch.changes import FORMAT_VERSION as PATCH_VERSION
 from entaudit.corpus.sheets import write_rows
 from entaudit.corpus.summary import Summary
 
@@ -21,6 +22,10 @@ _VERDICT_COLUMNS = (
     *("link_id", "verdict", "annotator", "seconds", "note", "replacement", "decision", "time"),
     *("mention", "label", "concept", "ref"),
 )
+_PATCH_COLUMNS = (
+    *("link_id", "concept", "replacement"),
+    *("mention", "doc_id", "start", "end", "format_version"),
+)
 
 
 def reference(corpus: Summary, link: Link) -> str:
@@ -32,7 +37,7 @@ def reference(corpus: Summary, link: Link) -> str:
     return f"c{sha256(content.encode()).hexdigest()[:8]}/{link.link_id}"
 
 
-def link_cells(link: Link) -> dict[str, object]:
+def _link_cells(link: Link) -> dict[str, object]:
     return {
         "link_id": link.link_id,
         "mention": link.mention,
@@ -75,7 +80,7 @@ def write_links(
     def row(link: Link) -> dict[str, object]:
         concepts = catalogue.describe(link.concept)
         return {
-            **link_cells(link),
+            **_link_cells(link),
             "context": context(link),
             "concept_name": " | ".join(concept.name for concept in concepts if concept.name),
             "definition": " | ".join(c.definitions[0] for c in concepts if c.definitions),
@@ -95,7 +100,7 @@ def write_links(
 def write_verdicts(path: Path, verdicts: Sequence[tuple[Link, Entry]], corpus: Summary) -> None:
     rows = (
         {
-            **link_cells(link),
+            **_link_cells(link),
             "verdict": str(entry.verdict),
             "annotator": entry.annotator,
             "seconds": entry.seconds,
@@ -108,3 +113,11 @@ def write_verdicts(path: Path, verdicts: Sequence[tuple[Link, Entry]], corpus: S
         for link, entry in verdicts
     )
     write_rows(path, _VERDICT_COLUMNS, rows, {"verdict": [str(v) for v in Verdict]})
+
+
+def write_patch(path: Path, corrected: Iterable[tuple[Link, str]]) -> None:
+    rows = (
+        {**_link_cells(link), "replacement": new, "format_version": PATCH_VERSION}
+        for link, new in corrected
+    )
+    write_rows(path, _PATCH_COLUMNS, rows)

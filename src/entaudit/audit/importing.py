@@ -11,7 +11,7 @@ from entaudit.audit.exporting import reference
 from entaudit.audit.invites import Person
 from entaudit.audit.log import Log
 from entaudit.audit.shelf import Shelf
-from entaudit.audit.verdicts import Entry, Origin, Verdict, check_seconds, spelling
+from entaudit.audit.verdicts import Entry, Origin, Verdict, check_seconds
 from entaudit.corpus.model import Link
 from entaudit.corpus.sheets import restore
 from entaudit.corpus.summary import Summary
@@ -36,7 +36,7 @@ class Imported:
 
 
 @dataclass(frozen=True)
-class _Row:
+class SheetRow:
     line: int
     cells: dict[str, str]
 
@@ -48,25 +48,11 @@ class _Row:
         return self["ref"].partition("/")[2] or self["link_id"]
 
 
-def _read(path: Path, encoding: str) -> list[_Row]:
+def read_sheet(path: Path, encoding: str) -> list[SheetRow]:
     return [
-        _Row(row.line, {name: restore(path, text) for name, text in row.cells.items()})
+        SheetRow(row.line, {name: restore(path, text) for name, text in row.cells.items()})
         for row in read_rows(path, ("link_id", "verdict"), encoding)
     ]
-
-
-def check_overwritable(path: Path, log: Log, shelf: Shelf) -> None:
-    """Refuse to write over a sheet that someone has filled in and nobody has imported."""
-    try:
-        rows = [row for row in _read(path, "utf-8") if row["verdict"] and not row["time"]]
-    except (EntauditError, OSError):
-        return
-    found = shelf.find({row.link_id for row in rows})
-    for row in rows:
-        given = log.ever_given(found[row.link_id]) if row.link_id in found else set()
-        if spelling(row["verdict"]) not in given:
-            problem = "this verdict is not in the audit. Import the file first, or write elsewhere."
-            raise InputError(path, problem, row.line)
 
 
 class VerdictFile:
@@ -84,7 +70,7 @@ class VerdictFile:
         self._path, self._log = path, log
         self._annotator = annotator
         self._names: dict[str, str] = {}
-        rows = _read(path, encoding)
+        rows = read_sheet(path, encoding)
         filled = [row for row in rows if row["verdict"]]
         self._blank = len(rows) - len(filled)
         self._entries: list[tuple[int, Entry]] = []
@@ -127,7 +113,7 @@ class VerdictFile:
             return replace(entry, time=self._log.next_time(*key))
         return entry
 
-    def _locate(self, rows: list[_Row], shelf: Shelf) -> list[int]:
+    def _locate(self, rows: list[SheetRow], shelf: Shelf) -> list[int]:
         found = shelf.find({row.link_id for row in rows})
         for row in rows:
             with self._at(row.line):
@@ -138,7 +124,7 @@ class VerdictFile:
                     )
         return [found[row.link_id] for row in rows]
 
-    def _entry(self, row: _Row, position: int) -> Entry:
+    def _entry(self, row: SheetRow, position: int) -> Entry:
         name = row["annotator"] or self._annotator
         if not name:
             raise EntauditError("the row names no annotator; fill that in, or use --annotator")
@@ -188,7 +174,7 @@ def _is_known(entry: Entry, history: list[Entry]) -> bool:
     return any(old.content == entry.content for old in history[-1:] + from_sheets[-1:])
 
 
-def _check_same_link(row: _Row, link: Link, corpus: Summary) -> None:
+def _check_same_link(row: SheetRow, link: Link, corpus: Summary) -> None:
     """Ids are often row numbers, which another corpus has too."""
     if row["ref"] and row["ref"] != reference(corpus, link):
         raise EntauditError("the row's ref shows that it is from another corpus")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from entaudit.cli import corpus, exchange, new, patch, serving, status
+from entaudit.cli import corpus, exchange, ner, new, patch, planning, serving, status
 from entaudit.cli.console import note, say
 from entaudit.errors import EntauditError, UsageError
 
@@ -19,11 +19,12 @@ app = typer.Typer(
 
 
 for command in (
-    *(serving.demo, corpus.inspect, new.new, serving.serve, serving.invite),
+    *(serving.demo, corpus.inspect, planning.plan, new.new, serving.serve, serving.invite),
     *(status.status, exchange.next_, exchange.import_, exchange.export, status.extend),
-    *(exchange.report, exchange.fix, patch.apply, corpus.convert),
+    *(exchange.report, exchange.fix, patch.apply, corpus.convert, planning.simulate),
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(ner.app, name="ner")
 
 
 def _print_version(asked: bool) -> None:

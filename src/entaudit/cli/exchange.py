@@ -80,7 +80,7 @@ def export(
 def fix(audit: AuditArgument, output: OutputOption, as_json: JsonFlag = False) -> None:
     """Write the confirmed corrections as a patch for `apply`."""
     with open_audit(audit) as opened:
-        corrections = opened.corrections.write_patch(output)
+        corrections = opened.write_patch(output)
     if as_json:
         print_json({"corrections": corrections, "output": str(output)})
     else:

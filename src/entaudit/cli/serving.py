@@ -34,7 +34,7 @@ def serve(
     from entaudit.web import server
 
     with open_audit(audit) as opened:
-        server.serve(opened, host, port, url=url, browser=browser, announce=say)
+        server.serve(opened, host, port, url=url, open_page="/" if browser else None, announce=say)
 
 
 def demo(
@@ -65,7 +65,8 @@ def demo(
         else:
             say("To see an audit that is already judged: entaudit demo --finished")
         if serve:
-            server.serve(audit, port=port, browser=browser, announce=say)
+            page = "/dashboard" if finished else "/"
+            server.serve(audit, port=port, open_page=page if browser else None, announce=say)
         else:
             say(f"Next: entaudit serve {shlex.quote(str(folder))}")
 

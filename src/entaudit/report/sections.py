@@ -52,7 +52,7 @@ def warnings(content: Content) -> list[str]:
 
 
 def sections(content: Content) -> dict[str, list[Block]]:
-    found = {
+    found: dict[str, list[Block]] = {
         "Since the last release": _release(content),
         "Accuracy by stratum": _strata(content),
         "The sample": _sample(content),

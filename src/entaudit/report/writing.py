@@ -19,7 +19,7 @@ from entaudit.report.sections import Block, Chart, Table, headline, sections, wa
 def write_report(audit: Audit, path: PathLike) -> None:
     """The extension picks the format: `.html`, `.md` or `.json`."""
     text = render(audit, Path(path).suffix.lower())
-    with staged(Path(path)) as draft:
+    with staged(audit.output(path)) as draft:
         draft.write_text(text, encoding="utf-8")
 
 

@@ -9,13 +9,14 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
+from entaudit.audit.exporting import pieces
 from entaudit.audit.verdicts import Verdict
 from entaudit.corpus.concepts.identifiers import concept_key
 from entaudit.errors import EntauditError, InputError
 from entaudit.web.access import UPLOAD_PATH
 from entaudit.web.context import Asker, TheAudit
 from entaudit.web.desk import Desk
-from entaudit.web.views import Json, download
+from entaudit.web.views import SNIPPET_REACH, Json, download
 
 router = APIRouter()
 
@@ -94,10 +95,10 @@ def concepts(
         for concept in (found if typed else [*ranked, *narrower])
     }
     if typed and " " not in typed:
-        own = {"id": typed, "name": "Use as typed:", "definition": "Not in the catalogue."}
+        own: Json = {"id": typed, "name": "Use as typed:", "definition": "Not in the catalogue."}
         options.setdefault(concept_key(typed), own)
     options.pop(concept_key(link.concept), None)
-    return {"concepts": list(options.values())}
+    return {"concepts": list(options.values()), "pieces": pieces(link, SNIPPET_REACH)}
 
 
 @router.get(UPLOAD_PATH)

@@ -23,10 +23,13 @@ def serve(
     port: int | None = None,
     *,
     url: str | None = None,
-    browser: bool = False,
+    open_page: str | None = None,
     announce: Callable[[str], None] = print,
 ) -> None:
-    """Beyond loopback, or with the `url` of a proxy, everyone needs an invite."""
+    """Beyond loopback, or with the `url` of a proxy, everyone needs an invite.
+
+    `open_page` is a path, such as `/`, to open in a browser.
+    """
     access = Access(invites=bool(url) or not is_loopback(host), origin=url and origin_of(url))
     audit.status()  # Read the log now, so that the first annotator does not wait for it.
     # No access log: addresses hold search terms and link ids.
@@ -46,8 +49,9 @@ def serve(
             announce(f"Each person needs a link: entaudit invite AUDIT NAME --url {address}")
         if access.invites and not address.startswith("https:"):
             announce("This traffic is not encrypted. Outside a trusted network, use a TLS proxy.")
-        if browser:
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        if open_page:
+            page = address + open_page
+            threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 

@@ -18,6 +18,7 @@ Json = dict[str, Any]
 
 TEXT_REACH = 100_000
 """The characters shown on either side of a mention: all of any article, but not of a book."""
+SNIPPET_REACH = 110
 
 _NO_TEXT = "The corpus gives no text for this mention."
 _MISALIGNED = "The offsets do not point at this mention in its document, so no text is shown."

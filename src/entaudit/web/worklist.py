@@ -8,12 +8,11 @@ from pydantic import BaseModel, Field
 from entaudit.audit.exporting import pieces
 from entaudit.audit.verdicts import NO_CONCEPT
 from entaudit.web.context import LeadName, TheAudit
-from entaudit.web.views import Json, download, named_concept
+from entaudit.web.views import SNIPPET_REACH, Json, download, named_concept
 
 router = APIRouter(prefix="/api/lead")
 
 PAGE = 50
-CONTEXT_CHARACTERS = 110
 
 
 class Confirmation(BaseModel):
@@ -73,7 +72,7 @@ def error(audit: TheAudit, link_id: str, offset: Annotated[int, Query(ge=0)] = 0
             {
                 "link_id": link.link_id,
                 "mention": link.mention,
-                "pieces": pieces(link, CONTEXT_CHARACTERS),
+                "pieces": pieces(link, SNIPPET_REACH),
                 "verdict": ruling and ruling.verdict,
                 "is_error": link.position in found.found,
                 "notes": said,
@@ -100,7 +99,7 @@ def undo(given: Undoing, audit: TheAudit) -> Json:
 
 @router.get("/patch")
 def patch(audit: TheAudit) -> Response:
-    return download(f"{audit.name}-patch.csv", audit.corrections.write_patch)
+    return download(f"{audit.name}-patch.csv", audit.write_patch)
 
 
 def _short(concept: str | None) -> str | None:

@@ -2,6 +2,7 @@
 
 import { call } from "./api.js";
 import { $, fill, h } from "./dom.js";
+import { marked } from "./link.js";
 
 export const NO_CONCEPT = "NIL";
 
@@ -26,8 +27,9 @@ export function chooseConcept({ link_id, mention }, verdict) {
   async function search() {
     const query = input.value;
     try {
-      const { concepts } = await call(`/api/concepts?${new URLSearchParams({ link_id, verdict, query })}`);
+      const { concepts, pieces } = await call(`/api/concepts?${new URLSearchParams({ link_id, verdict, query })}`);
       if (query !== input.value) return;
+      fill($("search-context"), marked(pieces));
       options = [...concepts, { id: NO_CONCEPT, name: "No concept fits", definition: "The mention becomes unlinked." }];
     } catch (error) {
       options = [];
@@ -43,6 +45,7 @@ export function chooseConcept({ link_id, mention }, verdict) {
   }
 
   $("search-about").textContent = `For “${mention}”. This step is optional.`;
+  fill($("search-context"));
   input.value = "";
   input.oninput = () => (latest = search());
   input.onkeydown = async (event) => {

@@ -1,0 +1,34 @@
+"""What the benchmarks of a live audit share: timing commands, and a server to talk to."""
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+DATA = Path(os.environ.get("ENTAUDIT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+ENTAUDIT = [sys.executable, "-m", "entaudit"]
+
+
+def seconds(command):
+    start = time.perf_counter()
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def p95(values):
+    return statistics.quantiles(values, n=20)[-1]
+
+
+@contextmanager
+def serving(audit):
+    """Yields the port of an `entaudit serve` on loopback."""
+    command = [*ENTAUDIT, "serve", str(audit), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield int(re.search(r":(\d+)/", server.stdout.readline())[1])
+        finally:
+            server.terminate()

@@ -1,0 +1,107 @@
+"""A server in a process of its own, and a person at the review page."""
+
+import multiprocessing
+import os
+import shutil
+import socket
+import sys
+import time
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from entaudit.cli.app import main
+
+KEYS = {"correct": "1", "too_general": "2", "wrong": "3", "unsure": "4"}
+
+# Forked from a process that has the modules loaded, a server starts in a blink.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["entaudit.web.server", __name__])
+
+
+def run_command(arguments, log, user=None):
+    with log.open("a") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    if user:
+        os.setuid(user)
+    sys.argv = ["entaudit", *map(str, arguments)]
+    main()
+
+
+class Server:
+    def __init__(self, folder, *options):
+        self.port, self.log = free_port(), folder.with_name("server.log")
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._arguments = ["serve", folder, "--port", self.port, *options]
+        self.start()
+
+    def start(self):
+        self.process = PROCESSES.Process(target=run_command, args=(self._arguments, self.log))
+        self.process.start()
+        wait_until(self._is_listening)
+
+    def kill(self):
+        """With SIGKILL."""
+        self.process.kill()
+        self.process.join()
+
+    def _is_listening(self):
+        assert self.process.is_alive(), self.log.read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+def launch_chromium(playwright):
+    """The one on PATH, or else Playwright's own. None if there is neither."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
+    return playwright.chromium.launch(executable_path=path) if Path(path).exists() else None
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+
+
+class Reviewer:
+    """Uses the keyboard alone."""
+
+    def __init__(self, page, url, name="Ana"):
+        self.page = page
+        page.goto(url)
+        if name:
+            expect(page.locator("#name")).to_be_focused()
+            page.keyboard.type(name)
+            page.keyboard.press("Enter")
+        self.settle()
+
+    def settle(self):
+        self.page.wait_for_selector('#desk[aria-busy="false"]', state="attached")
+
+    def press(self, key):
+        self.page.keyboard.press(key)
+        self.settle()
+
+    def judge(self, verdict):
+        self.press(KEYS[verdict])
+
+    @property
+    def link_id(self):
+        return self.page.locator("#link").get_attribute("data-id")
+
+    def text(self, selector):
+        return self.page.locator(selector).inner_text()
