@@ -25,12 +25,14 @@ PATTERNS = {
 """Where the errors lie. The last is built against `spread`'s variance estimator."""
 
 
-def real():
+def real(names=()):
     """Each population's name, frame and verdicts, read as `entaudit simulate` reads them."""
     paths = sorted((DATA / "populations").glob("*.csv"))
     if not paths:
         print("Skipped the real populations: set ENTAUDIT_DATA to their folder.", file=sys.stderr)
     for path in paths:
+        if names and path.stem not in names:
+            continue
         with temporary_snapshot(Source(path)) as snapshot:
             sizes, clusters, strata = map(np.array, snapshot.groups())
             frame = Frame(sizes, clusters, strata, frame_of(snapshot).salt)

@@ -1,6 +1,6 @@
 """Replay live audits by simulated annotators who are slow, or who skip the wrong links.
 
-    python benchmarks/uneven_annotators.py [--replays 1000]
+    python benchmarks/uneven_annotators.py [--replays 1000] [POPULATION ...]
 
 Beside each coverage stands that of a naive tool, which uses whatever verdicts have come in.
 Exits with 1 if a coverage is below 0.94.
@@ -111,11 +111,12 @@ def main():
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--replays", type=int, default=1000)
-    replays, least = parser.parse_args().replays, 1.0
+    parser.add_argument("populations", nargs="*", help="by default, all")
+    options, least = parser.parse_args(), 1.0
     print("| Population | One slow | naive | Putting off | naive | Saying unsure | naive |")
     print("|---" * 7 + "|")
-    for name, frame, correct in real():
-        found = np.array([coverage(frame, correct, habit, replays) for habit in HABITS])
+    for name, frame, correct in real(options.populations):
+        found = np.array([coverage(frame, correct, habit, options.replays) for habit in HABITS])
         least = min(least, found[:, 0].min())
         print(f"| {name} |", " | ".join(f"{share:.3f}" for share in found.flat), "|", flush=True)
     return least < 0.94

@@ -19,8 +19,11 @@ class Draws:
     cluster: Ints
     turn: Ints
     """The draw's number in the design's sequence. A drawn cluster's links share one turn."""
-    group: Ints
-    """This column and those below serve `spread` (see `Cells`), and are 0 in other designs."""
+    rank: Ints
+    """The group's place among all groups: by cell, and within the cell in the order dealt.
+
+    This column and those below serve `spread` (see `Cells`), and are 0 in other designs.
+    """
     group_size: Ints
     cell: Ints
     cell_groups: Ints

@@ -30,7 +30,7 @@ def sequence(
         turn = np.flatnonzero(cells.stratum[cell] == stratum)
         cell, chance = cell[turn], chance[turn]
     count, size = cells.count[cell], cells.size[cell]
-    slot, lap = _deal(cell, cells.first[cell], count, chance[:, 0])
+    slot, rank, lap = _deal(cell, cells.first[cell], count, chance[:, 0])
     group = cells.groups[slot]
     start_of_group = frame.group_edges[group]
     position = start_of_group + (chance[:, 1] * size).astype(np.int64)
@@ -38,7 +38,7 @@ def sequence(
     again = np.bincount(cell, lap)[cell].nonzero()[0]
     position[again] = shuffled((start_of_group + lap)[again], (size - lap)[again], chance[again, 1])
     cluster = frame.clusters[group].astype(np.int64)
-    return Draws(position, cells.stratum[cell], cluster, turn, group, size, cell, count)
+    return Draws(position, cells.stratum[cell], cluster, turn, rank, size, cell, count)
 
 
 @lru_cache(maxsize=16)
@@ -57,25 +57,25 @@ def stride(links: int) -> int:
     return min(range(max(golden - 100, 1), golden + 101), key=unevenness)
 
 
-def _deal(cell: Ints, first: Ints, count: Ints, chance: Floats) -> tuple[Ints, Ints]:
-    """Each turn's place in `Cells.groups`, and its lap. Later laps repeat the first one's order."""
+def _deal(cell: Ints, first: Ints, count: Ints, chance: Floats) -> tuple[Ints, Ints, Ints]:
+    """Each turn's index in `Cells.groups`, its rank and its lap. Later laps repeat the first."""
     order = (cell * len(cell) + np.arange(len(cell))).argsort()
     visits = np.bincount(cell)
     earlier = (visits.cumsum() - visits)[cell]
-    rank = np.empty_like(cell)
-    rank[order] = np.arange(len(cell))
-    lap, step = np.divmod(rank - earlier, count)
-    new = (lap == 0).nonzero()[0]
+    place = np.empty_like(cell)
+    place[order] = np.arange(len(cell))
+    lap, step = np.divmod(place - earlier, count)
+    new, rank = (lap == 0).nonzero()[0], first + step
     slot = np.empty_like(cell)
-    slot[new] = shuffled((first + step)[new], (count - step)[new], chance[new])
-    return slot[order[earlier + step]], lap
+    slot[new] = shuffled(rank[new], (count - step)[new], chance[new])
+    return slot[order[earlier + step]], rank, lap
 
 
 def summarise(sample: Draws, values: Floats, part: Part) -> Summary:
     """Each cell's mean over its groups, weighted by the cell's share of the draws."""
     count = len(values)
-    order = (sample.cell << 32 | sample.group).argsort()
-    edges = run_edges(sample.group[order])
+    order = sample.rank.argsort()
+    edges = run_edges(sample.rank[order])
     rows, taken = order[edges[:-1]], edges[1:] - edges[:-1]
     thinned = 1 / taken
     means = np.add.reduceat(values[order], edges[:-1]) * thinned

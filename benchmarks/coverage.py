@@ -1,0 +1,279 @@
+"""Measure coverage and cost at the stop: the tables and the chart of docs/measurements.md.
+
+    python benchmarks/coverage.py [--replays 4000] [--chart FILE] [--keep FOLDER] [TABLE ...]
+
+Prints Markdown, and exits with 1 if a target is missed. All tables take about 20 minutes on one
+core. With --keep, an interrupted run carries on; empty that folder when the code changes.
+"""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import populations
+from scipy.stats import gmean
+from srs_exact import srs_exact
+
+from entaudit.sampling.betting import Gambler
+from entaudit.sampling.designs import sequence
+from entaudit.sampling.draws import draw, worst_case
+from entaudit.sampling.estimators import turn_means
+from entaudit.sampling.evidence import Evidence
+from entaudit.sampling.replay import covers, known, performance, replays
+from entaudit.sampling.rounds import Rounds
+from entaudit.sampling.settings import Extension, Settings
+
+MOST_TIME = {0.05: 1.0, 0.02: 0.9}
+"""For each margin, the most that the default may take of the baseline's minutes."""
+PAPER_COVERAGE = {
+    "bc5cdr_disease_taggerone": 0.32,
+    "dbpedia": 0.84,
+    "nell": 0.75,
+    "tmvar3_gene_hunflair2": 0.62,
+    "tmvar3_gene_pubtator": 0.30,
+}
+"""What a separate implementation of the paper covered, on the populations with one stratum."""
+ACCURACIES = (0.5, 0.75, 0.88, 0.9, 0.95, 0.99, 0.999)
+SIMULATED = (*(("zipf", pattern) for pattern in populations.PATTERNS), ("even", "independent"))
+
+real = cache(lambda: list(populations.real()))
+
+
+class Bench:
+    def __init__(self, count, keep):
+        self.count, self.keep, self.missed, self.found = count, keep, [], {}
+
+    def once(self, name, measure):
+        path = self.keep and self.keep / f"{name} {self.count}.json"
+        if path and path.exists():
+            return json.loads(path.read_text())
+        if name not in self.found:
+            print(name, file=sys.stderr, flush=True)
+            self.found[name] = measure()
+        if path:
+            self.keep.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(self.found[name]))
+        return self.found[name]
+
+    def replayed(self, name, frame, correct, settings, count=None):
+        def measure():
+            runs = replays(frame, known(correct), settings, count or self.count)
+            return asdict(performance(runs, settings, float(correct.mean())))
+
+        return self.once(f"{name} {settings.design} {settings.interval} {settings.margin}", measure)
+
+    def baseline(self, name, frame, correct, margin):
+        clusters = frame.clusters.repeat(frame.sizes)
+        coverage, _, minutes = self.once(
+            f"{name} baseline {margin}", lambda: srs_exact(correct, clusters, margin, self.count)
+        )
+        return coverage, minutes
+
+    def check(self, target, met):
+        if not met:
+            self.missed.append(target)
+
+    def check_default(self, name, found, margin):
+        self.check(f"{name} covers 0.94 at ±{margin}", found["coverage"] >= 0.94)
+        self.check(f"{name} has little bias at ±{margin}", abs(found["bias"]) < margin / 4)
+
+
+def table(title, header, rows):
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for row in rows:
+        print("|", " | ".join(f"{x:.3f}" if isinstance(x, float) else str(x) for x in row), "|")
+    sys.stdout.flush()
+
+
+def default(bench):
+    for margin, most in MOST_TIME.items():
+        rows = []
+        for name, *known_corpus in real():
+            found = bench.replayed(name, *known_corpus, Settings(margin=margin))
+            coverage, minutes = bench.baseline(name, *known_corpus, margin)
+            bench.check_default(name, found, margin)
+            counts = round(found["links"]), f"{found['rounds']:.1f}", round(found["minutes"])
+            figures = known_corpus[1].mean(), found["coverage"], f"{found['bias']:+.4f}", *counts
+            rows.append((name, *figures, coverage, round(minutes), found["minutes"] / minutes))
+        ours, theirs = (np.mean([row[column] for row in rows]) for column in (2, 7))
+        ratio = gmean([row[9] for row in rows])
+        bench.check(f"mean coverage is 0.95 at ±{margin}", ours >= 0.95)
+        bench.check(f"time is {most} of the baseline's at ±{margin}", ratio <= most)
+        header = "Population", "Accuracy", "Coverage", "Bias", "Links", "Rounds", "Minutes"
+        rows.append(("**Mean**", "", ours, "", "", "", "", theirs, "", ratio))
+        table(f"±{margin}", (*header, "SRS exact: coverage", "minutes", "Time ratio"), rows)
+
+
+def simulated(bench):
+    for margin in MOST_TIME:
+        rows, results = [], []
+        for shape, pattern in SIMULATED:
+            for accuracy in ACCURACIES:
+                name = f"{shape} {pattern} {accuracy}"
+                corpus = populations.simulated(shape, pattern, accuracy)
+                results.append(bench.replayed(name, *corpus, Settings(margin=margin)))
+                bench.check_default(name, results[-1], margin)
+            latest = (found["coverage"] for found in results[-len(ACCURACIES) :])
+            rows.append((shape, populations.PATTERNS[pattern], *latest))
+        mean = np.mean([found["coverage"] for found in results])
+        bench.check(f"mean simulated coverage is 0.95 at ±{margin}", mean >= 0.95)
+        table(f"Simulated, ±{margin}", ("Forms", "Errors", *map(str, ACCURACIES)), rows)
+        bias = max(abs(found["bias"]) for found in results)
+        print(f"\nThe mean coverage is {mean:.3f}, and the largest bias {bias:.4f}.")
+
+
+def designs(bench):
+    names, rows = ("srs", "rcs", "wcs", "twcs", "stwcs", "paper"), []
+    for name, *known_corpus in real():
+        found = [bench.replayed(name, *known_corpus, Settings(design)) for design in names]
+        *sound, paper = (each["coverage"] for each in found)
+        bench.check(f"every design but the paper's covers 0.93 on {name}", min(sound) >= 0.93)
+        expected = PAPER_COVERAGE.get(name, paper)
+        bench.check(f"paper is reproduced on {name}", abs(paper - expected) <= 0.05)
+        rows.append((name, *(f"{each['coverage']:.3f} ({each['minutes']:,.0f})" for each in found)))
+    table("Other designs: coverage (minutes)", ("Population", *(f"`{n}`" for n in names)), rows)
+
+
+def intervals(bench):
+    kinds, rows = ("korn-graubard", "wilson", "hpd", "wald"), []
+    for settings in (*(Settings(interval=kind) for kind in kinds), Settings("srs", "betting")):
+        found = [bench.replayed(*each, settings, bench.count // 4) for each in real()]
+        coverages = [each["coverage"] for each in found]
+        ratio = gmean([each["minutes"] for each in found])
+        ratio /= gmean([bench.baseline(*each, 0.05)[1] for each in real()])
+        names = f"`{settings.design}`", f"`{settings.interval}`"
+        rows.append((*names, min(coverages), np.mean(coverages), ratio))
+    table("Other intervals", ("Design", "Interval", "Least coverage", "Mean", "Time ratio"), rows)
+
+
+def strata_coverage(frame, correct, count):
+    """The least coverage of any stratum's interval, when the audit stops."""
+    truths = np.add.reduceat(correct, frame.stratum_edges[:-1], dtype=int) / frame.totals.links
+    held = [[] for _ in truths]
+    for run in replays(frame, known(correct), Settings(), count):
+        for stratum, truth in enumerate(truths):
+            if reading := run.rounds.evidence.read(run.rounds.depth, stratum):
+                held[stratum].append(covers(reading.published(), truth))
+    return min(map(np.mean, held))
+
+
+def extended_coverage(frame, correct, count):
+    """The overall coverage and the stratum's, after extending the least accurate one to ±0.05."""
+    truths = np.add.reduceat(correct, frame.stratum_edges[:-1], dtype=int) / frame.totals.links
+    stratum, held = int(truths.argmin()), []
+    for seed in range(count):
+        settings, targets, draws, rounds = (
+            Settings(seed=seed),
+            [Extension(0.05, stratum)],
+            None,
+            None,
+        )
+        while not (rounds and rounds.done):
+            draws = draw(frame, settings, targets, draws)
+            evidence = Evidence(settings, frame.totals, draws, correct[draws.position])
+            rounds = Rounds(evidence, targets)
+        whole, part = rounds.latest, evidence.read(rounds.depth, stratum, 0.05)
+        pairs = (whole, correct.mean()), (part, truths[stratum])
+        held.append([covers(reading.published(), truth) for reading, truth in pairs])
+    return np.mean(held, axis=0).tolist()
+
+
+def strata(bench):
+    rows = []
+    for name, *corpus in real():
+        if len(corpus[0].totals.links) > 1:
+            least = bench.once(f"{name} strata", lambda c=corpus: strata_coverage(*c, bench.count))
+            after = bench.once(
+                f"{name} extended", lambda c=corpus: extended_coverage(*c, bench.count // 4)
+            )
+            bench.check(f"the strata of {name} cover 0.93", min(least, *after) >= 0.93)
+            rows.append((name, len(corpus[0].totals.links), least, *after))
+    header = "Population", "Strata", "Least coverage", "After extending: overall", "that stratum"
+    table("Strata", header, rows)
+
+
+def always_covered(frame, correct, design, count):
+    """How often no gambler ever rejects the truth, at any turn of a worst-case audit."""
+    truth, population, held = correct.mean(), frame.links if design == "srs" else None, 0
+    turns = worst_case(frame, Settings(design, "betting"), Extension(0.05))
+    for seed in range(count):
+        sample = sequence(frame, Settings(design, seed=seed), turns)
+        values = turn_means(correct[sample.position].astype(float), sample.turn)
+        above, below = (Gambler(side, 0.95, 0.05, population) for side in (values, 1 - values))
+        wealth = np.cumsum([above.gains(truth), below.gains(1 - truth)], axis=1)
+        held += bool(wealth.max() < above.goal)
+    return held / count
+
+
+def betting(bench):
+    rows = []
+    for design in ("srs", "twcs"):
+        found = [
+            bench.once(
+                f"{name} {design} always",
+                lambda c=corpus, d=design: always_covered(*c, d, bench.count),
+            )
+            for name, *corpus in real()
+        ]
+        bench.check(f"the confidence sequence of {design} covers 0.95", min(found) >= 0.95)
+        rows.append((f"`{design}`", min(found), np.mean(found)))
+    table("The confidence sequence at every draw", ("Design", "Least coverage", "Mean"), rows)
+
+
+def chart(bench, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 4.6), layout="constrained")
+    held, cost = figure.subplots(1, 2, sharey=True)
+    rows = sorted(real(), key=lambda population: population[2].mean())
+    minutes = {m: np.array([bench.baseline(*row, m)[1] for row in rows]) for m in MOST_TIME}
+    for settings, marker, colour in (
+        (Settings(), "o", "#23647d"),
+        (Settings(margin=0.02), "D", "#7fb6c9"),
+        (Settings("paper"), "x", "#b5442e"),
+    ):
+        found = [bench.replayed(*row, settings) for row in rows]
+        style = {"marker": marker, "color": colour, "linestyle": "", "clip_on": False}
+        label = f"{settings.design}, ±{settings.margin}"
+        held.plot([each["coverage"] for each in found], range(len(rows)), label=label, **style)
+        ratios = [each["minutes"] for each in found] / minutes[settings.margin]
+        cost.plot(ratios, range(len(rows)), **style)
+    held.set_yticks(range(len(rows)), [f"{name} ({c.mean():.2f})" for name, _, c in rows])
+    held.set(xlabel="Coverage of the 95% interval at the stop", xlim=(0.25, 1))
+    cost.set(xlabel="Minutes, relative to SRS exact", xlim=(0.4, None))
+    for axes, line in ((held, 0.95), (cost, 1)):
+        axes.axvline(line, color="#20262b", linewidth=1, linestyle="--", zorder=1)
+        axes.grid(axis="y", color="#dedcd5")
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        axes.tick_params(left=False, labelsize=9)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def main():
+    tables = {f.__name__: f for f in (default, designs, strata, betting, intervals, simulated)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; by default, all")
+    parser.add_argument("--replays", type=int, default=4000)
+    parser.add_argument("--chart", type=Path)
+    parser.add_argument("--keep", type=Path)
+    options = parser.parse_args()
+    if unknown := set(options.tables) - set(tables):
+        parser.error(f"no such table: {', '.join(unknown)}")
+    bench = Bench(options.replays, options.keep)
+    for name in options.tables or tables:
+        if name == "simulated" or real():
+            tables[name](bench)
+    if options.chart and real():
+        chart(bench, options.chart)
+    for target in bench.missed:
+        print(f"Missed: {target}", file=sys.stderr)
+    return bool(bench.missed)
+
+
+if __name__ == "__main__":
+    sys.exit(int(main()))

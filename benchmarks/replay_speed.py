@@ -1,0 +1,71 @@
+"""Time replays on one core, and the drawing and following of large audits.
+
+    python benchmarks/replay_speed.py
+
+Times are CPU times. The baseline is srs_exact.py, which only looks its stop up in a table.
+Exits with 1 if spread or twcs manages fewer than 1,000 replays a second on any population.
+"""
+
+import sys
+import time
+from collections import deque
+
+import numpy as np
+import populations
+from srs_exact import srs_exact
+
+from entaudit.sampling.draws import draw
+from entaudit.sampling.frame import Frame
+from entaudit.sampling.replay import known, replays
+from entaudit.sampling.settings import Design, Settings
+from entaudit.sampling.standing import follow
+
+REPLAYS = 500
+
+
+def seconds(work, *arguments):
+    """The least of three runs."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        work(*arguments)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def replay(frame, correct, design):
+    deque(replays(frame, known(correct), Settings(design), REPLAYS), maxlen=0)
+
+
+def replay_rates():
+    corpora = list(populations.real())
+    corpora = corpora or [("simulated", *populations.simulated("zipf", "whole forms", 0.9))]
+    slowest = np.inf
+    print(f"{'Replays a second':26} spread    twcs  baseline")
+    for name, frame, correct in corpora:
+        rates = [REPLAYS / seconds(replay, frame, correct, design) for design in ("spread", "twcs")]
+        clusters = frame.clusters.repeat(frame.sizes)
+        baseline = REPLAYS / seconds(srs_exact, correct, clusters, 0.05, REPLAYS)
+        print(f"{name:26} {rates[0]:6,.0f}  {rates[1]:6,.0f}  {baseline:8,.0f}", flush=True)
+        slowest = min(slowest, *rates)
+    return slowest
+
+
+def large_audits():
+    random, groups = np.random.default_rng(0), np.arange(2_500_000)
+    arrays = np.minimum(random.zipf(2.2, len(groups)), 1000), groups, groups * 5 // len(groups)
+    frame = Frame(*arrays)
+    print(f"\n{len(groups):,} groups  frame and draw (s)  follow 10,000 verdicts (ms)")
+    for design in Design:
+        drawing = seconds(lambda design=design: draw(Frame(*arrays), Settings(design)))
+        settings = Settings(design, margin=0.008)
+        draws = draw(frame, settings)[:12_000]
+        outcomes = np.where(np.arange(len(draws)) < 10_000, draws.cluster % 2, -1).astype(np.int8)
+        following = seconds(follow, settings, (), frame.totals, draws, outcomes)
+        print(f"{design:17} {drawing:18.2f}  {1000 * following:27.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    slowest = replay_rates()
+    large_audits()
+    sys.exit(int(slowest < 1000))
