@@ -1,0 +1,157 @@
+"""`entaudit ner curve` and `entaudit ner demo`."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from entaudit.cli.console import JsonFlag, print_json, print_table, progress_bar, say
+from entaudit.cli.ner_tagger import (
+    Device,
+    DevSentences,
+    Encoder,
+    MaxEpochs,
+    Share,
+    Triggers,
+    Vectors,
+    adjusted,
+    advise,
+)
+from entaudit.errors import UsageError
+
+if TYPE_CHECKING:
+    from entaudit.ner.curve.grid import Grid
+    from entaudit.ner.curve.results import Curve
+
+Output = Annotated[
+    Path, typer.Option("--output", "-o", help="The folder for runs, table and report.")
+]
+Workers = Annotated[int | None, typer.Option(min=1, help="Runs at a time. [default: one per core]")]
+
+
+def curve(
+    output: Output,
+    train: Annotated[
+        Path | None, typer.Argument(help="Tagged sentences, unless the grid names them.")
+    ] = None,
+    dev: Annotated[
+        Path | None, typer.Option(help="Tagged sentences that decide when to stop.")
+    ] = None,
+    test: Annotated[
+        Path | None, typer.Option(help="Tagged sentences that each run is scored on.")
+    ] = None,
+    grid: Annotated[
+        str | None, typer.Option(help="A TOML file, or a shipped grid: paper or paper-encoder.")
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="blstm-crf, blstm-crf+self, tmn, tmn+self, tmn-zero, tmn-random, or your own as "
+            "module:Class. Repeatable. "
+            "[default: blstm-crf; with --triggers also tmn and its controls]"
+        ),
+    ] = None,
+    fraction: Annotated[
+        list[float] | None, typer.Option(help="Repeatable. [default: 0.05, 0.1, 0.2, 0.4]")
+    ] = None,
+    seed: Annotated[list[int] | None, typer.Option(help="Repeatable. [default: 1, 2, 3]")] = None,
+    triggers: Triggers = None,
+    vectors: Vectors = None,
+    encoder: Encoder = None,
+    self_train_share: Share = None,
+    max_epochs: MaxEpochs = None,
+    dev_sentences: DevSentences = None,
+    title: Annotated[str | None, typer.Option(help="The corpus's name in the report.")] = None,
+    workers: Workers = None,
+    cluster: Annotated[
+        str | None, typer.Option(help="The address of a Dask scheduler to run on.")
+    ] = None,
+    device: Device = "auto",
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a grid of models, fractions and seeds, and report F1 against labour.
+
+    Finished runs are kept, so the same command resumes an interrupted grid.
+    """
+    from entaudit.ner.curve.grid import BUILT_IN
+    from entaudit.ner.curve.runner import run_grid, usable_cores
+
+    inputs = {"train": train, "dev": dev, "test": test, "triggers": triggers, "vectors": vectors}
+    plan = _plan(grid, inputs | {"encoder": encoder, "title": title}, model, fraction, seed)
+    settings = adjusted(
+        plan.settings,
+        self_train_share=self_train_share,
+        max_epochs=max_epochs,
+        dev_sentences=dev_sentences,
+    )
+    if any(run.model in BUILT_IN for run in plan.runs):
+        advise(plan.vectors, plan.encoder)
+    with progress_bar() as progress:
+        result = run_grid(
+            replace(plan, settings=settings),
+            output,
+            workers=workers or usable_cores(),
+            cluster=cluster,
+            device=device,
+            progress=progress,
+        )
+    _print_curve(result, output, as_json)
+
+
+def demo(
+    output: Output = Path("demo-curve"), workers: Workers = None, as_json: JsonFlag = False
+) -> None:
+    """Draw a small curve from a synthetic corpus."""
+    from entaudit.ner.curve.demo import run_demo
+    from entaudit.ner.curve.runner import usable_cores
+
+    with progress_bar() as progress:
+        # Each worker takes seconds to import PyTorch, which is as long as a run here.
+        result = run_demo(output, workers=workers or min(usable_cores(), 4), progress=progress)
+    _print_curve(result, output, as_json)
+
+
+def _plan(
+    source: str | None,
+    inputs: dict[str, Any],
+    models: list[str] | None,
+    fractions: list[float] | None,
+    seeds: list[int] | None,
+) -> "Grid":
+    """Flags replace what the grid's file says."""
+    from entaudit.ner.curve.grid import (
+        BASELINE,
+        RANDOM_TRIGGERS,
+        TMN,
+        ZERO_QUERY,
+        Grid,
+        cross,
+        read_grid,
+    )
+
+    if source is None:
+        if not (inputs["train"] and inputs["dev"] and inputs["test"]):
+            raise UsageError("give TRAIN, --dev and --test, or a --grid file that names them")
+        usual = [BASELINE, TMN, ZERO_QUERY, RANDOM_TRIGGERS] if inputs["triggers"] else [BASELINE]
+        runs = cross(models or usual, fractions or [0.05, 0.1, 0.2, 0.4], seeds or [1, 2, 3])
+        return Grid(runs=runs, **{name: value for name, value in inputs.items() if value})
+    grid = read_grid(source, **inputs)
+    varied = (
+        cross(models or [run.model], fractions or [run.fraction], seeds or [run.seed])
+        for run in grid.runs
+    )
+    return replace(grid, runs=tuple(run for runs in varied for run in runs))
+
+
+def _print_curve(result: "Curve", folder: Path, as_json: bool) -> None:
+    from entaudit.ner.curve import tables
+
+    if as_json:
+        print_json(asdict(result))
+        return
+    table = tables.scores(result)
+    print_table(table.header, table.rows)
+    for answer in tables.answers(result):
+        say(answer)
+    say(f"Report: {folder / 'report.html'}")

@@ -1,0 +1,128 @@
+"""A grid: the data, and the models, fractions and seeds to run on it."""
+
+import itertools
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from entaudit.errors import InputError, UsageError
+from entaudit.ner.settings import Settings, check_seed
+from entaudit.ner.split import check_fraction
+
+BASELINE = "blstm-crf"
+TMN = "tmn"
+ZERO_QUERY = "tmn-zero"
+RANDOM_TRIGGERS = "tmn-random"
+SELF_TRAINED = "+self"
+BUILT_IN = (BASELINE, BASELINE + SELF_TRAINED, TMN, TMN + SELF_TRAINED, ZERO_QUERY, RANDOM_TRIGGERS)
+
+_SHIPPED = Path(__file__).parent / "grids"
+_PATHS = ("train", "dev", "test", "triggers", "vectors")
+
+
+@dataclass(frozen=True, order=True)
+class Run:
+    """`model` is built in, or `module:name` of the user's own tagger."""
+
+    model: str
+    fraction: float
+    seed: int
+
+    def __post_init__(self) -> None:
+        check_fraction(self.fraction)
+        check_seed(self.seed)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A file of test predictions from a tagger that was trained elsewhere."""
+
+    run: Run
+    path: Path
+    uses_triggers: bool = False
+
+
+@dataclass(frozen=True)
+class Grid:
+    train: Path
+    dev: Path
+    test: Path
+    runs: tuple[Run, ...]
+    triggers: Path | None = None
+    vectors: Path | None = None
+    encoder: str | None = None
+    settings: Settings = field(default_factory=Settings)
+    predictions: tuple[Predictions, ...] = ()
+    title: str = ""
+
+
+def cross(
+    models: Iterable[str], fractions: Iterable[float], seeds: Iterable[int]
+) -> tuple[Run, ...]:
+    """Every model at every fraction with every seed."""
+    cells = itertools.product(fractions, seeds, models)
+    return tuple(Run(model, float(fraction), seed) for fraction, seed, model in cells)
+
+
+def read_grid(source: Path | str, **overrides: Any) -> Grid:
+    """Read a TOML file, or a shipped grid by name. Keywords replace the file's values."""
+    shipped = {path.stem: path for path in _SHIPPED.glob("*.toml")}
+    path = Path(source) if Path(source).is_file() else shipped.get(str(source))
+    if path is None:
+        names = ", ".join(sorted(shipped))
+        raise InputError(source, f"is neither a file nor one of the shipped grids ({names})")
+    try:
+        values = _values(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
+    except (ValueError, RecursionError, UsageError) as error:
+        raise InputError(path, str(error)) from None
+    values |= {name: value for name, value in overrides.items() if value is not None}
+    if missing := [name for name in ("train", "dev", "test") if name not in values]:
+        raise UsageError(
+            f"the grid names no {missing[0]} file; give it there or on the command line"
+        )
+    return Grid(**values)
+
+
+def _values(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    texts = dict.fromkeys([*_PATHS, "encoder", "title"], str)
+    _check(table, "the grid", {}, texts | {"runs": list, "predictions": list, "settings": dict})
+    values = table | {name: folder / table[name] for name in _PATHS if name in table}
+    if "encoder" in table and (folder / table["encoder"]).is_dir():
+        values["encoder"] = str(folder / table["encoder"])
+    settings = table.get("settings", {})
+    _check(settings, "[settings]", {}, {field.name: object for field in fields(Settings)})
+    values["settings"] = Settings(**settings)
+    values["runs"] = tuple(run for block in table.get("runs", []) for run in _runs(block))
+    values["predictions"] = tuple(_predictions(b, folder) for b in table.get("predictions", []))
+    return values
+
+
+def _runs(block: Any) -> tuple[Run, ...]:
+    _check(block, "[[runs]]", {"models": list, "fractions": list}, {"seeds": list})
+    if not all(isinstance(model, str) for model in block["models"]):
+        raise ValueError("models in [[runs]] must be names in quotes")
+    for fraction in block["fractions"]:
+        check_fraction(fraction)
+    return cross(block["models"], block["fractions"], block.get("seeds", [1]))
+
+
+def _predictions(block: Any, folder: Path) -> Predictions:
+    required = {"model": str, "fraction": object, "file": str}
+    _check(block, "[[predictions]]", required, {"seed": int, "uses_triggers": bool})
+    run = Run(block["model"], block["fraction"], block.get("seed", 1))
+    return Predictions(run, folder / block["file"], block.get("uses_triggers", False))
+
+
+def _check(table: Any, where: str, required: dict[str, type], optional: dict[str, type]) -> None:
+    if not isinstance(table, dict):
+        raise ValueError(f"{where} must be a table")
+    kinds = required | optional
+    for name, value in table.items():
+        if name not in kinds:
+            raise ValueError(f"{where} has no key {name!r}; its keys are {', '.join(kinds)}")
+        if not isinstance(value, kinds[name]):
+            raise ValueError(f"{name} in {where} must be a {kinds[name].__name__}, not {value!r}")
+    if missing := [name for name in required if name not in table]:
+        raise ValueError(f"{where} lacks {missing[0]}")

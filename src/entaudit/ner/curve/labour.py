@@ -1,0 +1,119 @@
+"""What a curve says about labour, counted in plain sentences.
+
+Between measured points, F1 is taken as linear in the logarithm of the number of sentences.
+Beyond them nothing is estimated: an answer is a bound, or None.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean, stdev
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtrit
+
+from entaudit.ner.curve.grid import BASELINE, RANDOM_TRIGGERS, SELF_TRAINED, ZERO_QUERY
+from entaudit.ner.curve.results import Curve
+
+COSTS = (1.0, 1.5, 2.0)
+CONTROLS = (ZERO_QUERY, RANDOM_TRIGGERS)
+
+
+@dataclass(frozen=True)
+class Point:
+    """One model at one size, with its F1 for each seed."""
+
+    fraction: float
+    sentences: int
+    explained: int
+    """The sentences that cost extra, because they were searched for triggers."""
+    scores: dict[int, float]
+
+    @property
+    def f1(self) -> float:
+        return fmean(self.scores.values())
+
+    def labour(self, cost: float) -> float:
+        return self.sentences + (cost - 1) * self.explained
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A value read off a curve. Past the measured points, the truth is `below` or `above` it."""
+
+    value: float
+    bound: Literal["below", "above"] | None = None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A mean difference in F1 over shared seeds, with the half-width of its 95% t interval."""
+
+    mean: float
+    margin: float | None
+    seeds: int
+
+
+def points(curve: Curve, model: str) -> list[Point]:
+    by_size = defaultdict(list)
+    for run in curve.runs:
+        if run.model == model:
+            by_size[run.sentences].append(run)
+    found = []
+    for size, runs in sorted(by_size.items()):
+        explained = min(size, curve.trigger_sentences or size) if runs[0].uses_triggers else 0
+        found.append(Point(runs[0].fraction, size, explained, {r.seed: r.f1 for r in runs}))
+    return found
+
+
+def sentences_for(line: list[Point], f1: float, cost: float = 1.0) -> Reading:
+    """The labour at which a model first reaches `f1`."""
+    if f1 <= line[0].f1:
+        return Reading(line[0].labour(cost), "below" if f1 < line[0].f1 else None)
+    for before, after in pairwise(line):
+        if f1 <= after.f1:
+            share = (f1 - before.f1) / (after.f1 - before.f1)
+            return Reading(before.labour(cost) ** (1 - share) * after.labour(cost) ** share)
+    return Reading(line[-1].labour(cost), "above")
+
+
+def f1_at(line: list[Point], sentences: float) -> float | None:
+    if not line[0].sentences <= sentences <= line[-1].sentences:
+        return None
+    sizes = [math.log(point.sentences) for point in line]
+    return float(np.interp(math.log(sentences), sizes, [point.f1 for point in line]))
+
+
+def break_even(point: Point, rival: list[Point]) -> Reading:
+    """The cost of a sentence with triggers at which plain sentences buy `rival` the same F1."""
+    needed = sentences_for(rival, point.f1)
+    return Reading(1 + (needed.value - point.sentences) / point.explained, needed.bound)
+
+
+def lead(point: Point, rival: list[Point], cost: float) -> float | None:
+    """F1 with triggers, less that of `rival` given the same labour in plain sentences."""
+    theirs = f1_at(rival, point.labour(cost))
+    return None if theirs is None else point.f1 - theirs
+
+
+def paired_gap(first: Point, second: Point) -> Gap | None:
+    gaps = [f1 - second.scores[seed] for seed, f1 in first.scores.items() if seed in second.scores]
+    if len(gaps) < 2:
+        return Gap(gaps[0], None, 1) if gaps else None
+    margin = float(stdtrit(len(gaps) - 1, 0.975)) * stdev(gaps) / math.sqrt(len(gaps))
+    return Gap(fmean(gaps), margin, len(gaps))
+
+
+def contests(curve: Curve) -> list[tuple[str, str]]:
+    """Each model that uses triggers, with the plain model that it must beat."""
+    plain = [model for model in curve.models if not curve.uses_triggers(model)]
+    pairs = []
+    for model in curve.models:
+        if curve.uses_triggers(model) and model not in CONTROLS:
+            # Self-training is compared only with self-training.
+            like = [p for p in plain if p.endswith(SELF_TRAINED) == model.endswith(SELF_TRAINED)]
+            if like:
+                pairs.append((model, BASELINE if BASELINE in like else like[0]))
+    return pairs

@@ -1,0 +1,193 @@
+"""Run what is unfinished in a grid, here or on a Dask cluster, and write the table and report."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from entaudit.errors import EntauditError, UsageError
+from entaudit.ner.curve import report
+from entaudit.ner.curve.experiment import Experiment
+from entaudit.ner.curve.grid import BUILT_IN, Grid
+from entaudit.ner.curve.jobs import Job, Outcome, execute
+from entaudit.ner.curve.results import Curve, write_csv, write_json
+from entaudit.ner.extras import require, require_models
+from entaudit.ner.tagging import refuse_overwrite
+from entaudit.progress import Progress, silent
+
+_CONNECT_SECONDS = 10
+_ONE_JOB = threading.Lock()
+
+
+def run_grid(
+    grid: Grid,
+    folder: Path | str,
+    *,
+    workers: int = 1,
+    cluster: str | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Curve:
+    """Write results.csv, results.json, report.html and its charts in `folder`.
+
+    Runs that `folder` already holds for the same data and settings are not run again.
+    """
+    folder = Path(folder)
+    _check(grid, folder, workers)
+    if cluster:
+        require("distributed")
+    experiment = Experiment(grid, folder, progress)
+    brought = [experiment.score_brought(predictions) for predictions in grid.predictions]
+    groups = experiment.unfinished()
+    if not cluster and any(runs[0].model in BUILT_IN for runs in groups):
+        require_models(grid.encoder)
+    folder.mkdir(parents=True, exist_ok=True)
+    total = len(experiment.runs)
+    done = total - sum(map(len, groups))
+
+    def tick(*_: object) -> None:
+        progress("Runs finished", done, total)
+
+    jobs = (experiment.job(runs, device) for runs in groups)
+    if cluster and groups:
+        outcomes = _on_cluster(jobs, cluster, tick)
+    elif min(workers, len(groups)) > 1:
+        outcomes = _on_cores(jobs, min(workers, len(groups)), tick)
+    else:
+        outcomes = (outcome for job in jobs for outcome in execute(job, tick))
+    for outcome in outcomes:
+        experiment.keep(outcome)
+        done += 1
+        tick()
+
+    curve = experiment.curve(brought)
+    write_json(folder / "results.json", curve)
+    write_csv(folder / "results.csv", curve.runs)
+    report.write_report(curve, folder)
+    return curve
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _check(grid: Grid, folder: Path, workers: int) -> None:
+    if workers < 1:
+        raise UsageError("there must be at least one worker")
+    if not grid.runs and not grid.predictions:
+        raise UsageError("the grid has no runs and no predictions")
+    seen = set(grid.runs)
+    kinds: dict[str, bool | None] = {run.model: None for run in grid.runs}
+    for brought in grid.predictions:
+        run = brought.run
+        if (
+            run in seen
+            or kinds.setdefault(run.model, brought.uses_triggers) != brought.uses_triggers
+        ):
+            raise UsageError(
+                f"{brought.path} clashes with another run of {run.model!r}; "
+                "give it its own model name or seed"
+            )
+        seen.add(run)
+    inputs = [grid.train, grid.dev, grid.test, grid.triggers, *(p.path for p in grid.predictions)]
+    outputs = [folder / name for name in ("results.json", "results.csv", "report.html")]
+    refuse_overwrite(outputs, filter(None, inputs))
+
+
+def _on_cores(jobs: Iterator[Job], workers: int, tick: Callable[[], None]) -> Iterator[Outcome]:
+    context = multiprocessing.get_context("spawn")  # PyTorch is not safe to fork
+    with ProcessPoolExecutor(workers, context, initializer=_follow_parent) as pool:
+        try:
+            yield from _spread(pool, _execute_all, jobs, lambda: workers, tick)
+        except BrokenExecutor:
+            raise EntauditError(
+                "a worker died, perhaps for lack of memory. Finished runs are kept: "
+                "run this again, with fewer --workers"
+            ) from None
+
+
+def _on_cluster(jobs: Iterator[Job], address: str, tick: Callable[[], None]) -> Iterator[Outcome]:
+    from distributed import Client, KilledWorker
+
+    try:
+        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise EntauditError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client, client.get_executor(pure=False) as pool:
+        try:
+            yield from _spread(
+                pool, _execute_on_worker, jobs, lambda: max(1, len(client.nthreads())), tick
+            )
+        except KilledWorker:
+            raise EntauditError(
+                "Dask workers died on a run. Finished runs are kept; see their logs"
+            ) from None
+
+
+def _spread(
+    pool: Executor,
+    work: Callable[[Job], list[Outcome]],
+    jobs: Iterator[Job],
+    width: Callable[[], int],
+    tick: Callable[[], None],
+) -> Iterator[Outcome]:
+    """Keep `width` jobs running. After a failure, start no more but keep those that finish."""
+    running: set[Future[list[Outcome]]] = set()
+    failure = None
+    while True:
+        if failure is None:
+            running |= {
+                pool.submit(work, job) for job in islice(jobs, max(0, width() - len(running)))
+            }
+        if not running:
+            break
+        tick()
+        finished, running = wait(running, timeout=1, return_when=FIRST_COMPLETED)
+        for future in finished:
+            if future.exception() is None:
+                yield from future.result()
+            else:
+                failure = failure or future.exception()
+    if failure is not None:
+        raise failure
+
+
+def _execute_all(job: Job) -> list[Outcome]:
+    return list(execute(job))
+
+
+def _execute_on_worker(job: Job) -> list[Outcome]:
+    from distributed import get_worker
+
+    if job.runs[0].model in BUILT_IN:
+        require_models(job.encoder)
+    if job.cache:
+        job = replace(job, cache=Path(get_worker().local_directory) / job.cache.name)
+    # A worker's threads share PyTorch's random generator, so two jobs at once would not repeat.
+    with _ONE_JOB:
+        return _execute_all(job)
+
+
+def _follow_parent() -> None:
+    """End quietly on Ctrl-C, and when the parent is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

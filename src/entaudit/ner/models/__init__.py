@@ -1,0 +1,1 @@
+"""The neural taggers: the only part of entaudit that imports PyTorch."""

@@ -1,0 +1,150 @@
+"""Sentences, and the CoNLL and JSONL files that hold them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from entaudit.errors import InputError
+from entaudit.files import staged
+from entaudit.ner.tags import split_tag
+
+DOCUMENT_START = ("-DOCSTART-",)
+_TAG_KEYS = ("tags", "ner_tags", "labels")
+_LOOKS_LIKE_TAG = re.compile(r"O|[BIESLUT](-.+)?")
+_BREAKS_COLUMNS = re.compile(r"[\t\r\n]|^ *$")
+
+
+@dataclass(frozen=True, slots=True)
+class Trigger:
+    """The tokens that explain why some mention in their sentence is of this type."""
+
+    positions: tuple[int, ...]
+    type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Tokens with their tags, which are empty if the sentence is unlabelled."""
+
+    tokens: tuple[str, ...]
+    tags: tuple[str, ...] = ()
+    triggers: tuple[Trigger, ...] = ()
+    line: int = field(default=0, compare=False)
+
+
+def read_sentences(path: Path | str, *, tagged: bool = True) -> list[Sentence]:
+    """Read CoNLL columns, or JSONL if the name says so. Unless `tagged`, tags are left unread."""
+    path = Path(path)
+    sentences = read_blocks(path, tagged=tagged)
+    for sentence in sentences:
+        for position, tag in enumerate(sentence.tags):
+            try:
+                split_tag(tag)
+            except ValueError as error:
+                raise InputError(path, str(error), line_of(path, sentence, position)) from None
+    return sentences
+
+
+def read_blocks(path: Path, *, tagged: bool = True, markers: bool = False) -> list[Sentence]:
+    """Read sentences without asking what their tags mean. `markers` keeps -DOCSTART- lines."""
+    reader = _read_jsonl if _is_jsonl(path) else _read_columns
+    try:
+        with path.open(encoding="utf-8-sig") as lines:
+            sentences = [
+                s for s in reader(path, lines, tagged) if markers or s.tokens != DOCUMENT_START
+            ]
+    except UnicodeDecodeError:
+        raise InputError(path, "is not UTF-8 text; save it as UTF-8") from None
+    if not sentences:
+        raise InputError(path, "holds no sentences")
+    return sentences
+
+
+def line_of(path: Path, sentence: Sentence, position: int) -> int:
+    return sentence.line if _is_jsonl(path) else sentence.line + position
+
+
+def write_sentences(path: Path | str, sentences: Iterable[Sentence]) -> None:
+    """Write token and tag in two columns, or JSONL if the name says so."""
+    path = Path(path)
+    with staged(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as out:
+        for sentence in sentences:
+            if _is_jsonl(path):
+                record = {"tokens": sentence.tokens, "tags": sentence.tags}
+                out.write(json.dumps(record, ensure_ascii=False))
+            elif odd := [token for token in sentence.tokens if _BREAKS_COLUMNS.search(token)]:
+                raise InputError(
+                    path, f"columns cannot hold the token {odd[0]!r}; write a .jsonl file"
+                )
+            else:
+                pairs = zip(sentence.tokens, sentence.tags, strict=True)
+                out.writelines(f"{token}\t{tag}\n" for token, tag in pairs)
+            out.write("\n")
+
+
+def _is_jsonl(path: Path) -> bool:
+    return path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+
+
+def _read_columns(path: Path, lines: Iterable[str], tagged: bool) -> Iterator[Sentence]:
+    tokens: list[str] = []
+    tags: list[str] = []
+    start = 0
+    for number, raw in enumerate(lines, 1):
+        # Only spaces and tabs separate: a no-break space can be a token or part of one.
+        line = raw.strip(" \t\n")
+        if not line or line.startswith(DOCUMENT_START):
+            if tokens:
+                yield Sentence(tuple(tokens), tuple(tags), line=start)
+                tokens, tags = [], []
+            if line:
+                yield Sentence(DOCUMENT_START, line=number)
+            continue
+        if not tokens:
+            start = number
+        cells = line.split("\t" if "\t" in line else " ")
+        tokens.append(cells[0].strip(" "))
+        if tagged:
+            if len(cells) < 2:
+                raise InputError(path, f"expected a token and a tag, found {line[:60]!r}", number)
+            tags.append(cells[-1].strip())
+        elif len(cells) > 1 and "\t" not in line and not _LOOKS_LIKE_TAG.fullmatch(cells[-1]):
+            # Running text would otherwise be read as its first words alone.
+            problem = "expected one token a line, with a blank line after each sentence"
+            raise InputError(path, f"{problem}; found {line[:60]!r}", number)
+    if tokens:
+        yield Sentence(tuple(tokens), tuple(tags), line=start)
+
+
+def _read_jsonl(path: Path, lines: Iterable[str], tagged: bool) -> Iterator[Sentence]:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(path, "expected one JSON object on each line", number)
+        tokens = _strings(path, number, record, "tokens")
+        tags: tuple[str, ...] = ()
+        if tagged:
+            key = next((key for key in _TAG_KEYS if key in record), "tags")
+            tags = _strings(path, number, record, key)
+            if len(tags) != len(tokens):
+                raise InputError(path, f"{len(tokens)} tokens but {len(tags)} tags", number)
+        if tokens:
+            yield Sentence(tokens, tags, line=number)
+
+
+def _strings(path: Path, line: int, record: dict[str, object], key: str) -> tuple[str, ...]:
+    values = record.get(key)
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise InputError(path, f'"{key}" must be a list of strings', line)
+    try:
+        "".join(values).encode()
+    except UnicodeEncodeError:
+        raise InputError(path, f'"{key}" holds half of a surrogate pair', line) from None
+    return tuple(values)

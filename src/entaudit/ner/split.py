@@ -1,0 +1,73 @@
+"""Which sentences count as labelled at a given fraction and seed."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from entaudit.errors import UsageError
+from entaudit.ner.sentences import Sentence
+
+
+@dataclass(frozen=True)
+class Split:
+    """All that a tagger may learn from. The unlabelled sentences are bare tokens."""
+
+    labelled: list[Sentence]
+    unlabelled: list[tuple[str, ...]]
+    dev: list[Sentence]
+
+    def without_triggers(self) -> "Split":
+        return replace(self, labelled=[replace(s, triggers=()) for s in self.labelled])
+
+
+def make_split(
+    train: Sequence[Sentence],
+    dev: Sequence[Sentence],
+    fraction: float = 1.0,
+    seed: int = 1,
+    dev_sentences: int = 1000,
+) -> Split:
+    """Label the start of one seeded order, so that smaller fractions nest in larger ones.
+
+    The part that has triggers comes first. The dev sample is the same for every seed.
+    """
+    check_fraction(fraction)
+    count = max(1, round(fraction * len(train)))
+    rng = random.Random(f"split {seed}")
+    part = trigger_part(train)
+    order = sorted(range(len(train)), key=lambda index: (index not in part, rng.random()))
+    sample = _sample(range(len(dev)), dev_sentences)
+    return Split(
+        labelled=[train[index] for index in sorted(order[:count])],
+        unlabelled=[train[index].tokens for index in sorted(order[count:])],
+        dev=[dev[index] for index in sample],
+    )
+
+
+def check_fraction(fraction: object) -> None:
+    if not isinstance(fraction, int | float) or not 0 < fraction <= 1:
+        raise UsageError(f"a fraction is above 0 and at most 1 (0.05 is 5%), not {fraction!r}")
+
+
+def trigger_part(train: Sequence[Sentence]) -> set[int]:
+    """The sentences that trigger annotators went through, including those with no mention.
+
+    Leaving those out would give every small fraction more mentions than the corpus has.
+    """
+    firsts = {s.tokens: index for index, s in reversed(list(enumerate(train))) if s.triggers}
+    if not firsts:
+        return set()
+    stretch = range(min(firsts.values()), max(firsts.values()) + 1)
+    empty = [index for index in stretch if set(train[index].tags) == {"O"}]
+    explained = [index for index in stretch if train[index].triggers]
+    share = len(explained) / max(len(explained), len(stretch) - len(empty))
+    if share >= 0.8:
+        return set(stretch)
+    # Triggers are scattered over the file: add a matching share of the empty sentences.
+    return {*explained, *_sample(empty, round(share * len(empty)))}
+
+
+def _sample(indexes: Sequence[int], count: int) -> list[int]:
+    # Of the random module, only random() is promised to stay the same between Python versions.
+    rng = random.Random("sample")
+    return sorted(sorted(indexes, key=lambda _: rng.random())[:count])

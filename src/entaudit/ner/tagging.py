@@ -1,0 +1,125 @@
+"""Train a tagger from files, and tag files with it. PyTorch is imported only when it is needed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from entaudit.errors import InputError, UsageError
+from entaudit.ner.extras import require_models
+from entaudit.ner.sentences import (
+    DOCUMENT_START,
+    Sentence,
+    read_blocks,
+    read_sentences,
+    write_sentences,
+)
+from entaudit.ner.settings import Settings, check_seed
+from entaudit.ner.split import make_split
+from entaudit.ner.triggers import attach_triggers
+from entaudit.ner.vectors import read_vectors
+from entaudit.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from entaudit.ner.models.tagger import Tagger
+    from entaudit.ner.models.training import Trained
+
+
+def train_tagger(
+    train: Path | str,
+    dev: Path | str,
+    output: Path | str | None = None,
+    *,
+    model: str = "blstm-crf",
+    triggers: Path | str | None = None,
+    fraction: float = 1.0,
+    self_train: bool = False,
+    vectors: Path | str | None = None,
+    encoder: str | None = None,
+    seed: int = 1,
+    settings: Settings | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> "Trained":
+    """Train a `blstm-crf` or a `tmn`, and save it in the new folder `output` if one is given.
+
+    Given `triggers`, both models take their fraction from the part that has triggers first.
+    """
+    check_seed(seed)
+    if model not in ("blstm-crf", "tmn"):
+        raise UsageError(f"the model is blstm-crf or tmn, not {model!r}")
+    if model == "tmn" and triggers is None:
+        raise UsageError("tmn needs triggers; give their file with --triggers")
+    if output is not None:
+        _check_unused(Path(output))
+    require_models(encoder)
+    settings = settings or Settings()
+    sentences = read_sentences(train)
+    if triggers is not None:
+        sentences = attach_triggers(sentences, triggers)
+    split = make_split(sentences, read_sentences(dev), fraction, seed, settings.dev_sentences)
+    if self_train and not split.unlabelled:
+        raise UsageError(
+            "self-training needs sentences to be left unlabelled; give --fraction below 1"
+        )
+
+    from entaudit.ner.models import storage, training
+    from entaudit.ner.models.devices import choose_device
+    from entaudit.ner.models.encoder import FrozenEncoder
+
+    device = choose_device(device)
+    trained = training.fit(
+        split,
+        triggers=model == "tmn",
+        settings=settings,
+        vectors=None if vectors is None else read_vectors(vectors, progress),
+        encoder=FrozenEncoder(encoder, device) if encoder else None,
+        seed=seed,
+        device=device,
+        progress=progress,
+    )
+    if self_train:
+        trained = training.self_train(trained, split, seed, progress)
+    if output is not None:
+        storage.save(trained.tagger, Path(output))
+    return trained
+
+
+def load_tagger(
+    folder: Path | str, *, encoder: str | None = None, device: str = "auto"
+) -> "Tagger":
+    """Load a saved model. `encoder` says where its encoder is now, if that has moved."""
+    require_models(encoder)
+
+    from entaudit.ner.models import storage
+    from entaudit.ner.models.devices import choose_device
+
+    return storage.load(Path(folder), encoder, choose_device(device))
+
+
+def tag_file(
+    tagger: "Tagger", source: Path | str, output: Path | str, progress: Progress = silent
+) -> list[Sentence]:
+    """Write `source` with predicted BIO tags, and return its sentences so tagged."""
+    refuse_overwrite([Path(output)], [Path(source)])
+    blocks = read_blocks(Path(source), tagged=False, markers=True)
+    tags = iter(tagger.tag([b.tokens for b in blocks if b.tokens != DOCUMENT_START], progress))
+    tagged = [
+        Sentence(b.tokens, ("O",) if b.tokens == DOCUMENT_START else next(tags)) for b in blocks
+    ]
+    write_sentences(output, tagged)
+    return [sentence for sentence in tagged if sentence.tokens != DOCUMENT_START]
+
+
+def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    existing = [path for path in inputs if path.exists()]
+    for output in outputs:
+        if output.exists() and any(output.samefile(path) for path in existing):
+            raise UsageError(
+                f"{output} is an input, and would be overwritten; choose another output"
+            )
+
+
+def _check_unused(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(folder, "already exists; a model is saved in a new folder")
+    folder.parent.mkdir(parents=True, exist_ok=True)  # fail now, not after training

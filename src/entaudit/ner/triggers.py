@@ -1,0 +1,99 @@
+"""Trigger files: one copy of a sentence per mention, with `T-n` on the tokens that explain it."""
+
+import random
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from entaudit.errors import InputError
+from entaudit.ner.sentences import Sentence, Trigger, line_of, read_blocks
+from entaudit.ner.tags import Mention, find_mentions, split_tag
+
+_TRIGGER_TAG = re.compile(r"T-([0-9]{1,9})")
+
+
+@dataclass(frozen=True, slots=True)
+class TriggerBlock:
+    """One mention of a sentence, and its triggers."""
+
+    tokens: tuple[str, ...]
+    mention: Mention
+    triggers: tuple[Trigger, ...]
+    line: int
+
+
+def read_triggers(path: Path | str) -> list[TriggerBlock]:
+    """Read every block of a trigger file, duplicates included."""
+    path = Path(path)
+    blocks = [_parse(path, block) for block in read_blocks(path)]
+    if not any(block.triggers for block in blocks):
+        raise InputError(path, "holds no triggers; tag their tokens T-0, T-1 and so on")
+    return blocks
+
+
+def attach_triggers(sentences: Sequence[Sentence], path: Path | str) -> list[Sentence]:
+    """Give each sentence the triggers that the file holds for it. Its tags stay as they are."""
+    types: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for sentence in sentences:
+        types[sentence.tokens].update(kind for _, _, kind in find_mentions(sentence.tags))
+    known = set().union(*types.values())
+    found: dict[tuple[str, ...], list[Trigger]] = defaultdict(list)
+    seen = set()
+    for block in read_triggers(path):
+        if block.tokens not in types:
+            problem = (
+                f"the sentence {' '.join(block.tokens)[:60]!r} is not in the training file; "
+                "both files must have the same tokens"
+            )
+            raise InputError(path, problem, block.line)
+        if block.mention[2] not in known:
+            problem = f"the training file has no mention of the type {block.mention[2]!r}"
+            raise InputError(path, problem, block.line)
+        # A repeated block counts once. One trigger for two mentions counts twice.
+        for trigger in block.triggers:
+            if (block.tokens, block.mention, trigger) not in seen:
+                seen.add((block.tokens, block.mention, trigger))
+                found[block.tokens].append(trigger)
+    return [replace(s, triggers=tuple(found.get(s.tokens, ()))) for s in sentences]
+
+
+def randomise_triggers(sentences: Sequence[Sentence], seed: int) -> list[Sentence]:
+    """The control: move each trigger to random tokens, keeping its length and its type.
+
+    Tokens outside mentions are used first, because real triggers rarely lie in one, and a
+    mention's own tokens would give its type away.
+    """
+    rng = random.Random(f"random triggers {seed}")
+
+    def move(trigger: Trigger, sentence: Sentence) -> Trigger:
+        places = sorted((tag != "O", rng.random(), at) for at, tag in enumerate(sentence.tags))
+        chosen = places[: len(trigger.positions)]
+        return Trigger(tuple(sorted(at for _, _, at in chosen)), trigger.type)
+
+    return [replace(s, triggers=tuple(move(t, s) for t in s.triggers)) for s in sentences]
+
+
+def _parse(path: Path, block: Sentence) -> TriggerBlock:
+    groups: dict[int, list[int]] = defaultdict(list)
+    tags = list(block.tags)
+    for position, tag in enumerate(block.tags):
+        if match := _TRIGGER_TAG.fullmatch(tag):
+            groups[int(match[1])].append(position)
+            tags[position] = "O"
+            continue
+        try:
+            split_tag(tag)
+        except ValueError:
+            problem = f"{tag!r} is neither a tag such as O or B-Gene nor a trigger such as T-0"
+            raise InputError(path, problem, line_of(path, block, position)) from None
+    mentions = find_mentions(tags)
+    if len(mentions) != 1:
+        problem = (
+            f"this block tags {len(mentions)} mentions; "
+            "write one copy of the sentence for each mention, and tag that mention alone"
+        )
+        raise InputError(path, problem, block.line)
+    triggers = tuple(Trigger(tuple(group), mentions[0][2]) for group in groups.values())
+    return TriggerBlock(block.tokens, mentions[0], triggers, block.line)
