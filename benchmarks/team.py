@@ -31,7 +31,7 @@ def make_audit(folder):
     rows = (
         {
             "mention": f"form {int(LINKS ** rng.random())}",
-            "concept": rng.choices(["correct", "wrong"], [3, 1])[0],
+            "concept": f"X:{rng.randrange(2)}",
             "text": f"Text {number}. " + "Some words of context. " * 60,
         }
         for number in range(LINKS)
@@ -40,6 +40,10 @@ def make_audit(folder):
     return entaudit.create_audit(
         folder / "audit", folder / "links.jsonl", entaudit.Settings(margin=0.006)
     )
+
+
+def verdict(link_id):
+    return "correct" if random.Random(link_id).random() < 0.7 else "wrong"
 
 
 def annotate(port, name, pause, static):
@@ -58,7 +62,7 @@ def annotate(port, name, pause, static):
     for _ in range(VERDICTS_EACH):
         time.sleep(pause * rng.uniform(0, 2))
         link = json.loads(view)["link"]
-        given = {"link_id": link["link_id"], "verdict": link["concepts"][0]["id"], "seconds": 12}
+        given = {"link_id": link["link_id"], "verdict": verdict(link["link_id"]), "seconds": 12}
         start = time.perf_counter()
         if static:
             call("GET", "/static/icon.svg")
@@ -79,7 +83,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, make_audit(Path(scratch)) as audit:
         for stored in (0, STORED):
             rows = (
-                {"link_id": k.link_id, "verdict": k.concept}
+                {"link_id": k.link_id, "verdict": verdict(k.link_id)}
                 for k in audit.next_links(batch=True)[:stored]
             )
             write_rows(sheet := Path(scratch) / "sheet.csv", ("link_id", "verdict"), rows)

@@ -8,6 +8,7 @@ import pytest
 from entaudit.audit import creation
 from entaudit.audit.audit import Audit
 from entaudit.audit.creation import create_audit
+from entaudit.audit.verdicts import Verdict
 from entaudit.errors import EntauditError, UsageError
 from entaudit.sampling.settings import Settings
 from tests.helpers import audit_of, figures, finish, simulated_links, truth, write_csv
@@ -36,6 +37,27 @@ def test_twelve_links_all_judged_are_exact(tmp_path):
     status = audit.status()
     assert (status.estimate, status.low, status.high) == (0.75, 0.75, 0.75)
     assert (status.margin, status.done, status.judged) == (0, True, 12)
+
+
+def test_a_stratum_or_corpus_judged_beyond_the_draws_is_exact(audit, tmp_path):
+    def import_all(label):
+        rows = [row for row in simulated_links() if row["label"] == label]
+        given = [{"link_id": r["id"], "verdict": ["wrong", "correct"][r["correct"]]} for r in rows]
+        audit.import_verdicts(write_csv(tmp_path / "all.csv", given), annotator="Ana")
+        return sum(row["correct"] for row in rows), len(rows)
+
+    genes, gene_links = import_all("Gene")
+    [gene] = [stratum for stratum in audit.status().strata if stratum.name == "Gene"]
+    assert (gene.estimate, gene.margin, audit.status().done) == (genes / gene_links, 0, False)
+    accuracy = (genes + import_all("Disease")[0]) / 1500
+    status = audit.status()
+    assert (status.low, status.high, status.counted, status.done) == (
+        accuracy,
+        accuracy,
+        1500,
+        True,
+    )
+    assert audit.course.share(Verdict.WRONG).low == pytest.approx(1 - accuracy)
 
 
 def test_the_sample_depends_on_the_links_and_seed_but_not_on_row_order(audit, tmp_path):
@@ -181,6 +203,19 @@ def test_the_time_left_follows_the_logged_pace(audit):
         audit.judge(link.link_id, "correct", "Ana", seconds=30)
     status = audit.status()
     assert (status.minutes_spent, status.minutes_left) == pytest.approx((5, status.remaining / 2))
+
+
+@pytest.mark.parametrize("design", ["spread", "twcs", "paper"])
+def test_the_status_after_each_verdict_is_what_a_new_opening_derives(tmp_path, design):
+    audit = audit_of(tmp_path, simulated_links(), settings=Settings(design, margin=0.15))
+    rng, seen = random.Random(0), []
+    for _ in range(70):
+        seen += audit.next_links()[:1]
+        link = rng.choice(seen) if rng.random() < 0.1 else seen[-1]
+        audit.judge(link.link_id, rng.choice([truth(link)] * 20 + ["unsure", None]), "Ana")
+        with Audit(audit.folder) as reopened:
+            assert audit.status() == reopened.status()
+            assert ids(audit.next_links()) == ids(reopened.next_links())
 
 
 def test_two_openings_of_one_audit_see_each_other(audit):

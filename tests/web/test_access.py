@@ -132,6 +132,8 @@ def test_an_annotator_reaches_only_the_sample(join, audit):
     drawn = {link.link_id for link in audit.next_links(batch=True)}
     outside = next(row["id"] for row in simulated_links() if row["id"] not in drawn)
     assert judge(join("Ana"), outside, json={"stay": True}).status_code == 422
+    sheet = f"link_id,verdict\n{outside},wrong\n"
+    assert join("Ana").post("/api/verdicts?name=a.csv", content=sheet).status_code == 422
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,10 @@ def test_a_tie_is_blind_and_stays_undecided_until_the_lead_decides(new_page, tmp
         lead.press("ArrowLeft")
         lead.judge("correct")
         assert audit.status().estimate == 1
+        lead.page.fill("#find", audit.verdicts()[0][0].link_id)
+        lead.press("Enter")
+        lead.judge("too_general")
+        assert audit.status().estimate == 0
 
 
 def test_the_dashboard_follows_the_audit_and_notifies_at_the_target(page, audit, server):

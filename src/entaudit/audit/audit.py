@@ -47,7 +47,7 @@ class Audit:
         self.shelf = Shelf(store, self.snapshot)
         carried = self.release and self.release.sampler(self.settings, self.totals)
         sampler = carried or FreshSampler(self.settings, self.totals, self.snapshot)
-        self.course = Course(store, self.log, self.shelf, sampler)
+        self.course = Course(store, self.log, self.shelf, sampler, self.totals)
         self.invites = Invites(store)
         self.corrections = Corrections(store, self.log, self.shelf, self.snapshot)
 
@@ -160,8 +160,10 @@ class Audit:
     ) -> Imported:
         """Merge a file of verdicts, all or nothing. `annotator` signs the rows that name nobody."""
         file = VerdictFile(Path(path), self.log, self.shelf, self.corpus, annotator, encoding)
-        if sender:
-            file.check_author(sender)
+        if sender and not sender.lead:
+            file.check_author(sender.name)
+            for link in file.links:
+                self.shelf.stocked(link.link_id)
         with self.store.transaction():
             self.log.refresh()
             self.shelf.add(file.links)

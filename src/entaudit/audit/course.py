@@ -2,15 +2,18 @@
 
 import json
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
+from entaudit.audit.census import Census
 from entaudit.audit.log import Log
 from entaudit.audit.samplers import CarriedSampler, Columns, FreshSampler
 from entaudit.audit.shelf import Shelf
 from entaudit.audit.store import Store
 from entaudit.audit.verdicts import Ruling, Verdict
 from entaudit.errors import EntauditError
+from entaudit.sampling.frame import Totals
 from entaudit.sampling.reaudit import CarriedStanding
 from entaudit.sampling.settings import Extension
 from entaudit.sampling.standing import (
@@ -36,8 +39,14 @@ class Course:
     """Call it under the store's lock, after `refresh`."""
 
     def __init__(
-        self, store: Store, log: Log, shelf: Shelf, sampler: FreshSampler | CarriedSampler
+        self,
+        store: Store,
+        log: Log,
+        shelf: Shelf,
+        sampler: FreshSampler | CarriedSampler,
+        totals: Totals,
     ) -> None:
+        self._census = Census(totals.links)
         self._store, self._log, self._shelf = store, log, shelf
         self.sampler = sampler
         self.extensions: list[Extension] = []
@@ -52,11 +61,14 @@ class Course:
         if (stored := self._store.execute(query)[0]) != self._loaded:
             self._load()
             self._loaded = stored
-        for position in set(self._log.touched[self._seen :]) & self._rows.keys():
-            rows, seconds = self._rows[position], self._log.seconds(position)
-            self._outcomes[rows] = _outcome(self._log.rulings.get(position), Verdict.CORRECT)
+        for position in set(self._log.touched[self._seen :]):
+            ruling, seconds = self._log.rulings.get(position), self._log.seconds(position)
+            if position >= 0:
+                self._census.record(position, self._shelf.stratum(position), ruling)
+            rows = self._rows.get(position, [])
+            self._outcomes[rows] = outcome = _outcome(ruling, Verdict.CORRECT)
             self._seconds[rows] = np.nan if seconds is None else seconds
-            self._standing = None
+            self._standing = self._ticked_off(position, outcome)
         self._seen = len(self._log.touched)
 
     def standing(self) -> Standing | CarriedStanding:
@@ -67,7 +79,7 @@ class Course:
             if standing.state is State.SHORT:
                 self._draw_further(None)
             else:
-                self._standing = standing
+                self._standing = self._census.sharpen(standing)
         return self._standing
 
     def extend(self, extension: Extension) -> None:
@@ -82,11 +94,27 @@ class Course:
     def share(self, verdict: Verdict) -> Estimate | None:
         """The share of all links that deserve this verdict. A carried estimate cannot tell."""
         standing = self.standing()
+        if exact := self._census.share(verdict):
+            return exact
         if not (isinstance(self.sampler, FreshSampler) and isinstance(standing, Standing)):
             return None
         rulings = map(self._log.rulings.get, self._draws["position"].tolist())
         indicator = np.array([_outcome(ruling, verdict) for ruling in rulings], dtype=np.int8)
         return self.sampler.share(self._draws, standing, indicator)
+
+    def _ticked_off(self, position: int, outcome: int) -> Standing | CarriedStanding | None:
+        """The standing after a verdict that merely shortens the open round, or else None.
+
+        Most verdicts are such, and a large audit's rounds take too long to derive after each.
+        """
+        standing = self._standing
+        if standing is None or self.sampler.settings.hours or outcome not in (CORRECT, INCORRECT):
+            return None
+        awaiting = standing.awaiting[standing.awaiting != position]
+        if not 0 < len(awaiting) < len(standing.awaiting):
+            return None
+        shorter = replace(standing, awaiting=awaiting, remaining=standing.remaining - 1)
+        return self._census.sharpen(shorter)
 
     def _draw_further(self, extension: Extension | None) -> None:
         loaded = self._loaded

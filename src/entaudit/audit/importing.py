@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from entaudit.audit.exporting import reference
-from entaudit.audit.invites import Person
 from entaudit.audit.log import Log
 from entaudit.audit.shelf import Shelf
 from entaudit.audit.verdicts import Entry, Origin, Verdict, check_seconds
@@ -81,10 +80,10 @@ class VerdictFile:
                 self._entries.append((row.line, self._entry(row, link.position)))
         self._check_consistent()
 
-    def check_author(self, sender: Person) -> None:
+    def check_author(self, name: str) -> None:
         """Only the lead may bring other people's verdicts, or decisions."""
-        for line, entry in [] if sender.lead else self._entries:
-            if entry.decision or entry.annotator.casefold() != sender.name.casefold():
+        for line, entry in self._entries:
+            if entry.decision or entry.annotator.casefold() != name.casefold():
                 problem = f"only the lead can load decisions, or verdicts by {entry.annotator!r}"
                 raise InputError(self._path, problem, line)
 

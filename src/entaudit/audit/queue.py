@@ -5,9 +5,9 @@ Leases live in the server's memory. Losing one costs at worst a second opinion, 
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, takewhile
 
 from entaudit.audit.course import Course
 from entaudit.audit.log import Log
@@ -32,19 +32,20 @@ class Queue:
         self._log = log
         self._shelf = shelf
         self._leases: dict[str, _Lease] = {}
-        self._skipped: dict[str, list[int]] = defaultdict(list)
+        self._skipped: dict[str, dict[int, None]] = defaultdict(dict)
         self.clock: Callable[[], float] = time.monotonic
 
     def take(self, annotator: str) -> int | None:
         """The link that this person should judge now, or None if there is nothing for them."""
-        now = self.clock()
-        self._leases = {name: lease for name, lease in self._leases.items() if lease.expires > now}
         lease = self._leases.pop(annotator, None)
         if self._course.standing().state is not State.SAMPLING:
             return None
-        held = [p for p in lease.positions if self._is_free(p, annotator)] if lease else []
-        for position in chain(held, self.open_to(annotator)):
-            self._lease(annotator, position, held)
+        if lease and lease.expires > self.clock():
+            for position in self._free(lease.positions, annotator):
+                self._lease(annotator, lease.positions[lease.positions.index(position) :])
+                return position
+        for position in self.open_to(annotator):
+            self._lease(annotator, self._with_mates(position, annotator))
             return position
         return None
 
@@ -52,57 +53,50 @@ class Queue:
         """Keep, or take if it is free, the cluster of the link that this person is looking at."""
         lease = self._leases.get(annotator)
         if lease and lease.expires > self.clock() and position in lease.positions:
-            lease.expires = self.clock() + LEASE_SECONDS
-        elif self._is_free(position, annotator):
-            self._lease(annotator, position, [])
+            self._lease(annotator, lease.positions)
+        elif position in self._free([position], annotator):
+            self._lease(annotator, self._with_mates(position, annotator))
 
     def skip(self, annotator: str, position: int) -> None:
         """Offer a link to the others. This person sees it again at the end of the round."""
-        skipped = self._skipped[annotator]
-        skipped[:] = [*(p for p in skipped if p != position), position]
+        self._skipped[annotator].pop(position, None)
+        self._skipped[annotator][position] = None
         if (lease := self._leases.get(annotator)) and position in lease.positions:
             lease.positions.remove(position)
 
     def open_to(self, annotator: str) -> Iterator[int]:
         """The links that this person could judge, best first."""
-        standing = self._course.standing()
-        awaiting = standing.awaiting.tolist()
-        skipped = self._skipped[annotator]
+        standing, skipped = self._course.standing(), self._skipped[annotator]
         # Skipped links come before the next round's, for the estimate cannot move without them.
         order = chain(
-            (p for p in awaiting if p not in skipped),
-            (p for p in skipped if p in awaiting),
+            (p for p in standing.awaiting.tolist() if p not in skipped),
+            (p for p in skipped if p in standing.awaiting),
             (p for p in map(int, standing.ahead) if p not in skipped),
         )
-        return (position for position in order if self._is_free(position, annotator))
+        return self._free(order, annotator)
 
-    def _is_free(self, position: int, annotator: str) -> bool:
-        if position in self._log.rulings:
-            return False
-        voters = {vote.annotator for vote in self._log.votes(position)}
-        if annotator in voters:
-            return False
-        cluster, now = self._shelf.cluster(position), self.clock()
-        holders = {
-            name
-            for name, lease in self._leases.items()
-            if name != annotator
-            and lease.cluster == cluster
-            and lease.expires > now
-            and position not in self._skipped[name]
-        }
-        return len(voters | holders) < self._log.votes_needed(position)
+    def _free(self, positions: Iterable[int], annotator: str) -> Iterator[int]:
+        """Those that need one more vote than others have given or are about to give."""
+        now, holders = self.clock(), defaultdict(list)
+        for name, lease in self._leases.items():
+            if name != annotator and lease.expires > now:
+                holders[lease.cluster].append(name)
+        for position in positions:
+            in_cluster = holders[self._shelf.cluster(position)]
+            names = {name for name in in_cluster if position not in self._skipped[name]}
+            needed = self._log.votes_needed(position)
+            if len(names) < needed and position not in self._log.rulings:
+                names.update(vote.annotator for vote in self._log.votes(position))
+                if len(names) < needed and annotator not in names:
+                    yield position
 
-    def _lease(self, annotator: str, position: int, held: list[int]) -> None:
-        cluster = self._shelf.cluster(position)
-        if position not in held:
-            awaiting = self._course.standing().awaiting.tolist()
-            mates = [
-                p
-                for p in awaiting
-                if p != position
-                and self._shelf.cluster(p) == cluster
-                and p not in self._skipped[annotator]
-            ]
-            held = [position, *mates]
-        self._leases[annotator] = _Lease(cluster, held, self.clock() + LEASE_SECONDS)
+    def _with_mates(self, position: int, annotator: str) -> list[int]:
+        """A link and the rest of its cluster in this round, which is ordered by cluster."""
+        awaiting, cluster = self._course.standing().awaiting, self._shelf.cluster(position)
+        after = awaiting[(awaiting == position).argmax() + 1 :] if position in awaiting else ()
+        mates = takewhile(lambda p: self._shelf.cluster(p) == cluster, map(int, after))
+        return [position, *(p for p in mates if p not in self._skipped[annotator])]
+
+    def _lease(self, annotator: str, positions: list[int]) -> None:
+        cluster = self._shelf.cluster(positions[0])
+        self._leases[annotator] = _Lease(cluster, positions, self.clock() + LEASE_SECONDS)

@@ -1,5 +1,7 @@
 """The `entaudit` command: its subcommands, and how errors become exit statuses."""
 
+import io
+import signal
 import sys
 from typing import Annotated
 
@@ -45,6 +47,10 @@ def options(
 
 
 def main() -> None:
+    # Being terminated is like Ctrl-C: half-written files are cleared away.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except EntauditError as error:

@@ -37,6 +37,8 @@ def next_(
     else:
         kind = "to decide" if now.state == "undecided" else "to judge"
         say(f"Links {kind} written to {output}: {links:,}. {now.headline}")
+        if links and opened.overlap.share and not annotator:
+            say("Some links need several annotators. --annotator omits those a person has judged.")
 
 
 def import_(

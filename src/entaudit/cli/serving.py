@@ -40,7 +40,7 @@ def serve(
 def demo(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[AUDIT]", help="Default: demo-audit, or demo-audit-finished."),
+        typer.Argument(metavar="AUDIT", help="Default: demo-audit, or demo-audit-finished."),
     ] = None,
     finished: Annotated[
         bool, typer.Option("--finished", help="Show an audit that simulated verdicts completed.")
@@ -74,7 +74,7 @@ def demo(
 def invite(
     audit: AuditArgument,
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Without a name, list the invites.")
+        str | None, typer.Argument(metavar="NAME", help="Without a name, list the invites.")
     ] = None,
     lead: Annotated[bool, typer.Option("--lead", help="Allow the lead's pages too.")] = False,
     revoke: Annotated[bool, typer.Option("--revoke", help="End this person's access.")] = False,

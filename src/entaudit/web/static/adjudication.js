@@ -41,6 +41,10 @@ const previous = () => view.before && run(() => open(view.before));
 const next = () => run(() => open(view.after));
 $("previous").addEventListener("click", previous);
 $("next").addEventListener("click", next);
+$("find").addEventListener("keydown", (event) => {
+  if (event.key === "Enter") run(() => open($("find").value.trim()));
+  if (["Enter", "Escape"].includes(event.key)) $("find").blur();
+});
 onKeys({ ...verdictKeys(decide), arrowleft: previous, arrowright: next });
 
 run(async () => {
