@@ -109,6 +109,8 @@ class Store:
 def _explained(folder: Path) -> Iterator[None]:
     try:
         yield
+    except UnicodeEncodeError as error:
+        raise EntauditError(f"{error.object[:100]!r} holds a broken character.") from None
     except sqlite3.DatabaseError as error:
         # The low byte is the primary result code; the rest only refines it.
         cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
