@@ -43,7 +43,7 @@ def write_snapshot(source: Source, folder: Path, progress: Progress) -> tuple[Su
         counts = tally(db, folder, found)
         basis, names = _write_strata(db, folder, source, mapping, counts.labels, found.columns)
         progress("Looking for duplicates", 0, None)
-        resolve_repeats(db, folder, found, counts.has_ids)
+        resolve_repeats(db, folder, found, counts.totals)
         progress("Forming clusters", 0, None)
         sizes = _write_groups(db, folder, basis, names)
         return _summary(db, folder, found, counts, sizes), basis

@@ -51,10 +51,11 @@ def ingest(
         found.names += _names(part)
     if not found.paths:
         raise InputError(parts[0].path, "neither this nor any file beside it is in a known format.")
-    found.columns, found.ignored = list(spool.columns), dict(+spool.ignored)
+    found.columns, found.ignored = list(spool.columns), dict(spool.ignored)
     tables = [scan for scan in scans if scan.holds_links]
     texts = [scan.query for scan in scans if not scan.holds_links]
-    size_for(db, spool.mentions + sum(scan.rows for scan in tables))
+    largest = max((scan.row_group_bytes for scan in scans), default=0)
+    size_for(db, spool.mentions + sum(scan.rows for scan in tables), largest)
     try:
         progress("Storing texts", 0, None)
         documents = _store_documents(db, [spool.scan_documents(), *texts], folder, scratch, found)

@@ -22,6 +22,7 @@ class Scan:
 
     query: str
     rows: int
+    row_group_bytes: int
     holds_links: bool
 
 
@@ -34,6 +35,9 @@ def scan(db: Connection, part: Part, number: int, file: int, column: Callable[[s
     try:
         described = db.execute(f"DESCRIBE SELECT * FROM {table}").fetchall()
         count = one(db, f"SELECT count(*) FROM {table}")
+        largest = one(
+            db, f"SELECT coalesce(max(row_group_bytes), 0) FROM parquet_metadata([{files}])"
+        )
     except duckdb.Error as error:
         raise InputError(
             part.path, f"this is not readable Parquet ({first_line(error)})."
@@ -57,7 +61,7 @@ def scan(db: Connection, part: Part, number: int, file: int, column: Callable[[s
             body = f"""concat_ws(chr(10), {title}, {text("abstract")}) AS text,
                 length({title}) + 1 AS abstract_start"""
         query = f"SELECT {place}, NULL::BIGINT AS line, {text('doc_id')} AS doc_id, {body}"
-        return Scan(f"{query} FROM {table} t", count, False)
+        return Scan(f"{query} FROM {table} t", count, largest, False)
 
     start, stop, location = whole("start"), whole("end"), text("location")
     shift = whole("location_start", absent="0::BIGINT")
@@ -79,7 +83,7 @@ def scan(db: Connection, part: Part, number: int, file: int, column: Callable[[s
         if({start} IS NULL, NULL, coalesce({stop}, {start} + length({text("mention")}))) AS stop,
         {spans} AS spans, {location} AS location, {shift} AS location_start,
         nullif({text("text")}, '') AS text {plain} {extras} FROM {table} t"""
-    return Scan(query, count, True)
+    return Scan(query, count, largest, True)
 
 
 def _text(field: str, kind: str) -> str:

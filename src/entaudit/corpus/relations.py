@@ -12,17 +12,16 @@ class ConceptRelations:
 
     def __init__(self, relations: Iterable[Iterable[str]]) -> None:
         self._naming: dict[str, set[int]] = defaultdict(set)
-        self._counts: dict[str, int] = {}
         for number, concepts in enumerate(relations):
-            for concept in concepts:
+            for concept in filter(None, concepts):
                 self._naming[_bare(concept)].add(number)
 
     def count(self, concept: str) -> int:
         """The relations that name the concept or, if it is composite, any part of it."""
-        if concept not in self._counts:
-            names = {_bare(part) for part in (concept, *_JOINERS.split(concept))} - {""}
-            self._counts[concept] = len({n for name in names for n in self._naming.get(name, ())})
-        return self._counts[concept]
+        if not _JOINERS.search(concept):
+            return len(self._naming.get(_bare(concept), ()))
+        names = {_bare(part) for part in (concept, *_JOINERS.split(concept))}
+        return len({number for name in names for number in self._naming.get(name, ())})
 
 
 def _bare(concept: str) -> str:

@@ -1,5 +1,6 @@
 """Links that occur more than once: duplicates to report, ids to tell apart, and files to refuse."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -21,31 +22,38 @@ def given_twice(first: str, second: str, what: str) -> EntauditError:
     )
 
 
-def resolve_repeats(db: Connection, folder: Path, found: Ingested, has_ids: bool) -> None:
+def resolve_repeats(
+    db: Connection, folder: Path, found: Ingested, totals: Mapping[str, int]
+) -> None:
     """Write `copies.parquet`, which numbers the links that share an id, from the second on.
 
-    Leave the table `duplicates` with the `n` of each link that repeats another at its place.
+    Leave the table `duplicates` with the `n` of each link that repeats another.
     """
     links = f"(SELECT * FROM {schema.mentions(folder)} WHERE concept IS NOT NULL)"
-    ties = schema.ties(found.columns)
+    order = f"sha1(text), {schema.last_ties(found.columns)}"
+    identity = f"hash({schema.IDENTITY})"
     known = f"(SELECT * FROM {links} WHERE id IS NULL OR {schema.PLACED})"
-    alike = _suspects(db, known, f"hash({schema.IDENTITY})", found.mentions)
-    placed = f"(SELECT * FROM {alike} WHERE {schema.PLACED})"
-    _refuse_overlap(db, placed, found)
-    db.execute(f"""CREATE TABLE duplicates AS SELECT n FROM {placed}
-        QUALIFY row_number() OVER (PARTITION BY {_SAME_LINK}, sha1(text) ORDER BY file, row) > 1""")
-    copies = f"""SELECT n, row_number() OVER (PARTITION BY {schema.IDENTITY}
-        ORDER BY concept, {ties}) AS copy FROM {alike} WHERE id IS NULL"""
-    if has_ids:
+    alike = _suspects(db, known, identity, found.mentions)
+    db.execute("CREATE TABLE duplicates (n BIGINT)")
+    if totals["placed"]:
+        placed = f"(SELECT * FROM {alike} WHERE {schema.PLACED})"
+        _refuse_overlap(db, placed, found)
+        _note_duplicates(db, placed, f"{_SAME_LINK}, sha1(text)")
+    copies = f"""SELECT n, row_number() OVER (PARTITION BY {identity} ORDER BY concept, {order})
+        AS copy FROM {alike} WHERE id IS NULL"""
+    if totals["ids"]:
         given = f"(SELECT * FROM {links} WHERE id IS NOT NULL)"
         same_id = _suspects(db, given, "hash(id)", found.mentions)
         _refuse_shared_ids(db, same_id, found)
-        numbered = f"""SELECT n, row_number() OVER (PARTITION BY id ORDER BY {ties}) AS copy
-            FROM {same_id}"""
-        copies += f" UNION ALL {numbered}"
-        db.execute(f"""INSERT INTO duplicates SELECT n FROM {same_id} WHERE NOT {schema.PLACED}
-            QUALIFY row_number() OVER (PARTITION BY id ORDER BY file, row) > 1""")
+        _note_duplicates(db, f"(SELECT * FROM {same_id} WHERE NOT {schema.PLACED})", "id")
+        copies += f""" UNION ALL
+            SELECT n, row_number() OVER (PARTITION BY id ORDER BY {order}) FROM {same_id}"""
     write_parquet(db, f"SELECT * FROM ({copies}) WHERE copy > 1", folder / "copies.parquet")
+
+
+def _note_duplicates(db: Connection, links: str, key: str) -> None:
+    db.execute(f"""INSERT INTO duplicates SELECT n FROM {links}
+        QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY file, row) > 1""")
 
 
 def _suspects(db: Connection, links: str, key: str, count: int) -> str:

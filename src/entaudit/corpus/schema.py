@@ -97,9 +97,13 @@ def extra_field(columns: Sequence[str], name: str) -> str:
 
 def ties(columns: Sequence[str]) -> str:
     """The order of the links in a group. It rests on content, so row order cannot change it."""
-    extras = "".join(f", {extra_field(columns, name)}" for name in sorted(columns))
     return f"""doc_id, location_start IS NULL, start, stop, spans, lower(label), mention,
-        sha1(text), length(id), id{extras}, file, row"""
+        sha1(text), length(id), id, {last_ties(columns)}"""
+
+
+def last_ties(columns: Sequence[str]) -> str:
+    """The order of links that differ at most in their extra columns."""
+    return ", ".join([*(extra_field(columns, name) for name in sorted(columns)), "file", "row"])
 
 
 def mentions(folder: Path) -> str:

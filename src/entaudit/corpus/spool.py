@@ -1,6 +1,6 @@
 """Stream readers' records to scratch files that DuckDB can scan, in flat memory."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -16,26 +16,30 @@ _FLAGS = {True: "t", False: "f", None: ""}
 
 
 class _Sheet:
-    """A CSV file that knows a bound on its longest row."""
+    """Rows dealt out to a few CSV files, because cells with line breaks allow one thread a file."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._longest = path, 0
+    def __init__(self, stem: Path) -> None:
+        self._paths = deque(stem.with_suffix(f".{number}.csv") for number in range(4))
+        self._longest = 0
         self.lines: list[str] = []
-        path.touch()
+        for path in self._paths:
+            path.touch()
 
     def flush(self) -> None:
         # JSON can spell half a character, which is no UTF-8. Its stand-in keeps the offsets.
         encoded = "".join(self.lines).encode(errors="replace")
         self._longest = max(self._longest, len(encoded))
-        with self._path.open("ab") as file:
+        self._paths.rotate()
+        with self._paths[0].open("ab") as file:
             file.write(encoded)
         self.lines.clear()
 
     def scan(self, fields: Mapping[str, str]) -> str:
         self.flush()
         columns = ", ".join(f"{literal(name)}: '{kind}'" for name, kind in fields.items())
+        files = ", ".join(map(file_literal, self._paths))
         size = self._longest + (1 << 21)
-        return f"""SELECT * FROM read_csv({file_literal(self._path)}, columns = {{{columns}}},
+        return f"""SELECT * FROM read_csv([{files}], columns = {{{columns}}},
             auto_detect = false, header = false, delim = ',', quote = '"', escape = '"',
             new_line = '\\n', null_padding = true, parallel = false, hive_partitioning = false,
             max_line_size = {size}, buffer_size = {2 * size})"""
@@ -43,8 +47,8 @@ class _Sheet:
 
 class Spool:
     def __init__(self, folder: Path, progress: Progress) -> None:
-        self._mentions = _Sheet(folder / "mentions.csv")
-        self._documents = _Sheet(folder / "documents.csv")
+        self._mentions = _Sheet(folder / "mentions")
+        self._documents = _Sheet(folder / "documents")
         self._progress = progress
         self.columns: dict[str, int] = {}
         self.ignored: Counter[str] = Counter()
@@ -57,37 +61,57 @@ class Spool:
         return self.columns[name]
 
     def add(self, part: int, file: int, records: Iterable[Record], texts_only: bool) -> None:
-        row, prefix, lines = 0, f"{part},{file}", self._mentions.lines
+        row, pending, prefix = 0, self._pending, f"{part},{file}"
+        append = self._mentions.lines.append
         for record in records:
-            if type(record) is Mention:
-                if texts_only:
-                    continue
-                line = _mention_line(prefix, row, record)
-                if record.extra:
-                    line += self._extras(record.extra)
-                lines.append(line + "\n")
-                self.unchecked += record.aligned is None
-                row += 1
-            elif type(record) is Document:
+            if type(record) is Document:
                 line = f"{file},{record.line or ''},{_quoted(record.doc_id)},{_quoted(record.text)}"
                 self._documents.lines.append(f"{line},{record.abstract_start or ''}\n")
                 self.documents += 1
-            elif type(record) is Ignored:
-                self.ignored[record.reason] += not texts_only
+            elif texts_only:
                 continue
-            self._pending += len(line)
-            if self._pending > _BATCH:
+            elif type(record) is Mention:
+                append(line := self._mention_line(prefix, row, record))
+                row += 1
+            elif type(record) is Ignored:
+                self.ignored[record.reason] += 1
+                continue
+            if (pending := pending + len(line)) > _BATCH:
                 self._mentions.flush()
                 self._documents.flush()
-                self._pending = 0
                 self._progress("Reading mentions", self.mentions + row, None)
-        self.mentions += row
+                pending = 0
+        self.mentions, self._pending = self.mentions + row, pending
+
+    def _mention_line(self, prefix: str, row: int, record: Mention) -> str:
+        """The cells of `schema.FIELDS`. The csv module would take longer than parsing did."""
+        line, mention, concept, label, doc, spans, fits, location, extra, shift, id_, text = record
+        several = ""
+        if len(spans) > 1:
+            several = ";".join(f"{start} {end}" for start, end in sorted(spans))
+            spans = ((min(spans)[0], max(end for _, end in spans)),)
+        start, end = spans[0] if spans else ("", "")
+        if fits is None:
+            self.unchecked += 1
+        if '"' in f"{id_}{doc}{mention}{label}{concept}{location}{text}":
+            cells = (id_, doc, mention, label, concept, location, text)
+            id_, doc, mention, label, concept, location, text = (
+                cell.replace('"', '""') for cell in cells
+            )
+        return (
+            f'{prefix},{row},{line or ""},"{id_}","{doc}",{start},{end},{several},"{mention}",'
+            f'"{label}","{concept}","{location}",{"" if shift is None else shift or "0"},"{text}",'
+            f"{_FLAGS[fits]}{self._extras(extra) if extra else ''}\n"
+        )
 
     def _extras(self, extra: Mapping[str, str]) -> str:
-        if not extra.keys() <= self.columns.keys():
-            for name in extra:
+        for name in extra:
+            if name not in self.columns:
                 self.column(name)
-        return "".join(["," + _quoted(extra.get(name, "")) for name in self.columns])
+        cells = ""
+        for name in self.columns:
+            cells += ',"' + extra[name].replace('"', '""') + '"' if name in extra else ","
+        return cells
 
     def scan_mentions(self) -> str:
         return self._mentions.scan(FIELDS | {f"x{i}": "VARCHAR" for i in self.columns.values()})
@@ -98,24 +122,3 @@ class Spool:
 
 def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
-
-
-def _mention_line(prefix: str, row: int, record: Mention) -> str:
-    """The cells of `schema.FIELDS`. The csv module would take longer than reading the corpus."""
-    line, mention, concept, label, doc_id, spans, fits, location, _, shift, link_id, text = record
-    if len(spans) == 1:
-        place = f"{spans[0][0]},{spans[0][1]},"
-    elif spans:
-        several = ";".join(f"{start} {end}" for start, end in sorted(spans))
-        place = f"{min(spans)[0]},{max(end for _, end in spans)},{several}"
-    else:
-        place = ",,"
-    if '"' in f"{link_id}{doc_id}{mention}{label}{concept}{location}{text}":
-        link_id, doc_id, mention, label, concept, location, text = (
-            cell.replace('"', '""')
-            for cell in (link_id, doc_id, mention, label, concept, location, text)
-        )
-    return (
-        f'{prefix},{row},{line or ""},"{link_id}","{doc_id}",{place},"{mention}","{label}",'
-        f'"{concept}","{location}",{"" if shift is None else shift},"{text}",{_FLAGS[fits]}'
-    )

@@ -81,6 +81,7 @@ def rows_of(path: Path, layout: Layout, encoding: str = "utf-8") -> Iterator[Row
             path, encoding, layout.delimiter, layout.padded, layout.header_line, width
         )
     fewest = max((names.index(name) + 1 for name in layout.required), default=0)
+    marker = names[fewest - 1]
     for line, last_line, cells in rows:
         if not "".join(cells).strip():
             continue
@@ -93,7 +94,7 @@ def rows_of(path: Path, layout: Layout, encoding: str = "utf-8") -> Iterator[Row
                 raise InputError(path, problem, line)
             cells = (cells + [""] * width)[:width]
         # Files that were joined end to end repeat their header.
-        if column_name(cells[fewest - 1]) == names[fewest - 1] and _match(cells, [layout.required]):
+        if cells[fewest - 1].strip().lower() == marker and _match(cells, [layout.required]):
             continue
         yield Row(line, dict(zip(names, cells, strict=True)), last_line)
 

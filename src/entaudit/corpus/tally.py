@@ -20,6 +20,7 @@ _COUNTS = {
     "misaligned": "count_if(concept IS NOT NULL AND aligned IS false)",
     "without_text": "count_if(concept IS NOT NULL AND aligned IS NULL)",
     "blank": "count_if(concept IS NOT NULL AND mention IS NULL)",
+    "placed": f"count_if({schema.PLACED})",
     "ids": "count(id)",
     "fingerprint": f"coalesce(sum(if(concept IS NULL, 0, {schema.FINGERPRINT})), 0)",
 }
@@ -31,10 +32,6 @@ class Tally:
 
     totals: Counter[str]
     labels: Counter[str]
-
-    @property
-    def has_ids(self) -> bool:
-        return self.totals["ids"] > 0
 
 
 def tally(db: Connection, folder: Path, found: Ingested) -> Tally:

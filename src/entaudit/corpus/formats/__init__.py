@@ -51,6 +51,8 @@ def formats() -> dict[str, Format]:
 
 def offset(value: object) -> int:
     """A whole number, which a spreadsheet or pandas may have written as `12.0`."""
+    if isinstance(value, str) and value.isdecimal() and len(value) <= 15:
+        return int(value)
     whole, _, fraction = str(value).strip().partition(".")
     digits = whole.removeprefix("-")
     if not digits.isdecimal() or len(digits) > 15 or fraction not in ("", "0", "00"):

@@ -1,7 +1,6 @@
 """PubTator: `id|t|title` and `id|a|abstract`, then one tab-separated line per mention."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,7 +26,7 @@ class _Block:
     doc_id: str
     parts: dict[str, str] = field(default_factory=dict)
     mentions: list[tuple[int, list[str]]] = field(default_factory=list)
-    relations: Counter[frozenset[str]] = field(default_factory=Counter)
+    relations: list[list[str]] = field(default_factory=list)
     size: int = 0
 
 
@@ -38,20 +37,21 @@ def recognise(path: Path, head: str) -> bool:
 def read(path: Path, reading: Reading) -> Iterator[Record]:
     block = _Block(0, "")
     for number, line in enumerate(read_lines(path, reading.encoding), 1):
-        if line.isspace():
-            continue
-        line = line.rstrip("\r\n")
-        cells = line.split("\t")
-        text = _TEXT.match(line) if "|" in cells[0] else None
-        doc_id = text[1] if text else cells[0]
-        if doc_id != block.doc_id or (text and text[2] in block.parts):
-            yield from _records(path, block)
-            block = _Block(number, doc_id)
+        cells = line.rstrip("\r\n").split("\t")
+        doc_id, text = cells[0], None
+        if doc_id != block.doc_id or len(cells) == 1:
+            if line.isspace():
+                continue
+            if text := _TEXT.match(line):
+                doc_id = text[1]
+            if doc_id != block.doc_id or (text and text[2] in block.parts):
+                yield from _records(path, block)
+                block = _Block(number, doc_id)
         block.size += len(line)
         if block.size > LONGEST:
             raise too_long(path, "the document", block.line)
         if text:
-            block.parts[text[2]] = line[text.end() :]
+            block.parts[text[2]] = line[text.end() :].rstrip("\r\n")
         elif len(cells) > 4 and cells[1].isdecimal():
             block.mentions.append((number, cells))
         elif len(cells) < 3 or _damaged_mention(cells):
@@ -61,7 +61,7 @@ def read(path: Path, reading: Reading) -> Iterator[Record]:
             )
             raise InputError(path, problem, number)
         elif len(cells) > 3:
-            block.relations[frozenset(cells[2:4])] += 1
+            block.relations.append(cells[2:4])
         else:
             yield Ignored("PubTator lines without offsets")
     yield from _records(path, block)
@@ -86,26 +86,33 @@ def _title(block: _Block) -> str:
 
 
 def _records(path: Path, block: _Block) -> Iterator[Record]:
-    doc_id, text, title = block.doc_id, None, _title(block)
+    doc_id, text, title = block.doc_id, "", _title(block)
     if block.parts:
         document = Document.of_parts(block.line, doc_id, title, block.parts.get("a", ""))
         text = document.text
         yield document
-    relations = ConceptRelations(block.relations.elements()) if block.relations else None
+    relations = ConceptRelations(block.relations)
+    extras: dict[str, dict[str, str]] = {}
     for line, cells in block.mentions:
-        first, last, mention = cells[1], cells[2], cells[3]
+        _, first, last, mention, label, *rest = cells
         try:
-            quick = len(first) + len(last) < 16 and last.isdecimal()
+            quick = last.isdecimal() and len(first + last) < 16
             start, end = (int(first), int(last)) if quick else (offset(first), offset(last))
         except ValueError as error:
             raise InputError(path, f"{error}.", line) from None
-        concept = cells[5] if len(cells) > 5 else ""
-        extra = {f"column {i}": c for i, c in enumerate(cells[6:], 7) if c} if cells[6:] else {}
-        if relations:
-            extra["relations"] = str(relations.count(concept))
+        concept = rest[0] if rest else ""
+        if (extra := extras.get(concept)) is None:
+            counted = {"relations": str(relations.count(concept))} if block.relations else {}
+            extra = extras[concept] = counted
+        if len(rest) > 1:
+            extra = {f"column {i}": cell for i, cell in enumerate(rest[1:], 7) if cell} | extra
         spans, fits, location = ((start, end),), None, ""
-        if text is not None:
-            fits = text[start:end] == mention and end <= len(text)
-            fits = fits or aligned(text, spans, mention)
-            location = "title" if start < len(title) else "abstract" if start < len(text) else ""
-        yield Mention(line, mention, concept, cells[4], doc_id, spans, fits, location, extra)
+        if end <= len(text):
+            fits = text[start:end] == mention or aligned(text, spans, mention)
+            location = "title" if start < len(title) else "abstract"
+        elif block.parts:
+            fits = False
+        # _make skips the slow handling of defaults.
+        yield Mention._make(
+            (line, mention, concept, label, doc_id, spans, fits, location, extra, 0, "", "")
+        )

@@ -51,7 +51,7 @@ def records(
     # A JSON row may bring a column that the first rows did not have.
     late = {role: role for role in columns.ROLES if role not in reading.columns}
     roles = {role: name for role, name in late.items() if name not in found.roles.values()}
-    roles |= found.roles
+    roles = (roles if line is None else {}) | found.roles
     for row in rows:
         cells = {role: row.cells.pop(name) for role, name in roles.items() if name in row.cells}
         try:
@@ -75,9 +75,8 @@ def known_columns(
 
 
 def _unguarded(row: Row) -> Row:
-    for name, cell in row.cells.items():
-        if cell[:1] == "'":
-            row.cells[name] = unguard(cell)
+    if "'" in "".join(row.cells.values()):
+        row.cells.update({name: unguard(cell) for name, cell in row.cells.items()})
     return row
 
 
