@@ -65,9 +65,9 @@ class Tagger:
                 rows = matcher.nearest(pooled)
                 distances = (matcher.bank[rows] - pooled.unsqueeze(1)).norm(dim=2)
                 for at, near, far in zip(batch.indexes, rows, distances, strict=True):
-                    pairs = zip(near.tolist(), far.tolist(), strict=True)
+                    pairs = zip((self.triggers[row] for row in near), far.tolist(), strict=True)
                     found[indexes[at]] = [
-                        Retrieved(*self.triggers[row], distance=d) for row, d in pairs
+                        Retrieved(text, kind, distance) for (text, kind), distance in pairs
                     ]
         return found
 
