@@ -28,6 +28,21 @@ db.execute(r'''SELECT count(*), max(n) FROM (
     FROM read_parquet(?) GROUP BY ALL)''', [sys.argv[1]]).fetchall()
 print(time.perf_counter() - wall, time.process_time() - cpu)
 """
+LOOKUPS = """
+import sys, time
+from entaudit.corpus.snapshot import Snapshot
+snapshot = Snapshot(sys.argv[1])
+def timed(name, call):
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = call()
+    print(f"  {name:9} {time.perf_counter() - wall:7.1f} s wall", end=" ")
+    print(f"{time.process_time() - cpu:7.1f} s CPU")
+    return result
+count = snapshot.summary.links
+links = timed("500 links", lambda: snapshot.links(range(0, count, count // 500)))
+timed("50 alike", lambda: snapshot.alike(links[::10]))
+timed("50 ids", lambda: snapshot.find(link.link_id for link in links[::10]))
+"""
 GENERATE = """
 import duckdb, sys
 links = int(sys.argv[1])
@@ -66,12 +81,15 @@ def run(*arguments):
     return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes, output)
 
 
-def new(corpus, scratch):
+def new(corpus, scratch, lookups=False):
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         cost = run("-m", "entaudit", "new", Path(folder, "audit"), corpus)
         size = sum(path.stat().st_size for path in Path(folder).rglob("*"))
-    print(f"  new       {cost}   audit folder {size / 1e6:,.0f} MB")
-    print(f"            {next(line for line in cost.output.splitlines() if 'cluster' in line)}")
+        print(f"  new       {cost}   audit folder {size / 1e6:,.0f} MB")
+        print(f"            {next(line for line in cost.output.splitlines() if 'cluster' in line)}")
+        if lookups:
+            snapshot = next(Path(folder).rglob("snapshot.json")).parent
+            print(run("-c", LOOKUPS, snapshot).output, end="")
     return cost
 
 
@@ -84,7 +102,7 @@ def parquet(counts, scratch):
         bare = run("-c", BASELINE, corpus)
         wall, cpu = map(float, bare.output.split())
         print(f"  group-by  {bare._replace(wall=wall, cpu=cpu)}")
-        cost = new(corpus, scratch)
+        cost = new(corpus, scratch, lookups=first is None)
         print(f"  new / group-by: {cost.wall / wall:.1f} wall, {cost.cpu / cpu:.1f} CPU")
         if first:
             ratios = f"{cost.wall / first.wall:.1f} wall, {cost.cpu / first.cpu:.1f} CPU"

@@ -201,6 +201,7 @@ def test_folder_names_what_it_skips_but_never_skips_a_table(tmp_path):
     write(tmp_path / ".DS_Store", "\0")
     summary, _ = read(tmp_path)
     assert (summary.files, summary.skipped) == (("deep/corpus.txt",), ("README.md",))
+    assert read(tmp_path, format="pubtator")[0] == summary
     write(tmp_path / "more.csv", "name,concept\nx,X\n")
     with pytest.raises(InputError, match=r"more\.csv, line 1: there is no column 'mention'"):
         read(tmp_path)

@@ -19,7 +19,7 @@ from entaudit.corpus.engine import (
     strings,
     write_parquet,
 )
-from entaudit.corpus.ingest import Ingested, ingest
+from entaudit.corpus.ingest import STEPS, Ingested, ingest
 from entaudit.corpus.repeats import resolve_repeats
 from entaudit.corpus.source import Source
 from entaudit.corpus.summary import Example, Stratum, Summary
@@ -39,12 +39,12 @@ def write_snapshot(source: Source, folder: Path, progress: Progress) -> tuple[Su
     with connect(scratch=folder) as db:
         with tempfile.TemporaryDirectory(prefix="entaudit-", dir=folder) as scratch:
             found = ingest(db, parts, folder, Path(scratch), progress)
-        progress("Counting links", 0, None)
+        progress("Counting links, step", 3, STEPS)
         counts = tally(db, folder, found)
         basis, names = _write_strata(db, folder, source, mapping, counts.labels, found.columns)
-        progress("Looking for duplicates", 0, None)
+        progress("Looking for duplicates, step", 4, STEPS)
         resolve_repeats(db, folder, found, counts.totals)
-        progress("Forming clusters", 0, None)
+        progress("Forming clusters, step", 5, STEPS)
         sizes = _write_groups(db, folder, basis, names)
         return _summary(db, folder, found, counts, sizes), basis
 

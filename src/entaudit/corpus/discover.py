@@ -87,18 +87,25 @@ def _folder(folder: Path, reading: Reading, chosen: str | None) -> Iterator[Part
     files = list(_walk(folder))
     if not files:
         raise InputError(folder, "the folder holds no files.")
-    for path in files:
-        name = _recognise(path, reading)
+    names = [_recognise(path, reading) for path in files]
+    # If some files are plainly in the chosen format, the others are notes that lie beside them.
+    if chosen and not any(_family(name) == _family(chosen) for name in names if name):
+        is_table = formats().get(chosen) is formats()["table"]
+        names = [PARQUET if name == PARQUET else None if is_table else chosen for name in names]
+    for path, name in zip(files, names, strict=True):
         if name == PARQUET and (path.name.startswith("part") or "=" in path.parent.name):
             shards.append(path)
             continue
-        if chosen and not name and chosen != "brat":
-            name = chosen
         optional = not name and suffix(path) not in table.SUFFIXES
         named = replace(reading, name=path.relative_to(folder).as_posix())
         yield _part(path, named, name or "table", optional)
     if shards:
         yield Part(folder, replace(reading, name=folder.resolve().name), files=shards)
+
+
+def _family(name: str) -> str:
+    """One name for `medcat` and its alias, and for `bioc` and `bioc-json`."""
+    return (formats()[name].NAMES[0] if name in formats() else name).partition("-")[0]
 
 
 def _walk(folder: Path) -> Iterator[Path]:

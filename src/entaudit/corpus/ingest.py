@@ -17,6 +17,7 @@ from entaudit.errors import EntauditError, InputError
 from entaudit.progress import Progress
 
 NO_CONCEPT = ("-", "-1", "NIL", "nil", "--NME--", "CUI-less", "MESH:-1")
+STEPS = 5
 _SPACES = " \t\r\n\xa0"
 
 
@@ -57,9 +58,9 @@ def ingest(
     largest = max((scan.row_group_bytes for scan in scans), default=0)
     size_for(db, spool.mentions + sum(scan.rows for scan in tables), largest)
     try:
-        progress("Storing texts", 0, None)
+        progress("Storing texts, step", 1, STEPS)
         documents = _store_documents(db, [spool.scan_documents(), *texts], folder, scratch, found)
-        progress("Storing links", 0, None)
+        progress("Storing links, step", 2, STEPS)
         raw = _union([spool.scan_mentions(), *(scan.query for scan in tables)])
         joined = documents > 0 and bool(spool.unchecked or tables)
         query = _cleaned(raw, folder / "documents.parquet" if joined else None)
