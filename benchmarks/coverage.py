@@ -23,7 +23,7 @@ from entaudit.sampling.designs import sequence
 from entaudit.sampling.draws import draw, worst_case
 from entaudit.sampling.estimators import turn_means
 from entaudit.sampling.evidence import Evidence
-from entaudit.sampling.replay import covers, known, performance, replays
+from entaudit.sampling.replay import covers, guessed, known, performance, replays
 from entaudit.sampling.rounds import Rounds
 from entaudit.sampling.settings import Extension, Settings
 
@@ -224,6 +224,19 @@ def betting(bench):
     table("The confidence sequence at every draw", ("Design", "Least coverage", "Mean"), rows)
 
 
+def forecasts(bench):
+    rows = []
+    for settings in (Settings(), Settings(margin=0.02), Settings("srs"), Settings("twcs")):
+        ratios = []
+        for name, frame, correct in real():
+            runs = replays(frame, guessed(frame, correct.mean()), settings, 200)
+            forecast = np.mean([run.minutes for run in runs])
+            ratios.append(forecast / bench.replayed(name, frame, correct, settings)["minutes"])
+        spread = (f"{ratio:.2f}" for ratio in (min(ratios), gmean(ratios), max(ratios)))
+        rows.append((f"`{settings.design}`", f"±{settings.margin}", *spread))
+    table("Forecast minutes over true minutes", ("Design", "Margin", "Least", "Mean", "Most"), rows)
+
+
 def chart(bench, path):
     from matplotlib.figure import Figure
 
@@ -255,7 +268,8 @@ def chart(bench, path):
 
 
 def main():
-    tables = {f.__name__: f for f in (default, designs, strata, betting, intervals, simulated)}
+    every = default, simulated, strata, designs, intervals, betting, forecasts
+    tables = {function.__name__: function for function in every}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; by default, all")
     parser.add_argument("--replays", type=int, default=4000)

@@ -1,6 +1,7 @@
 """Before an audit: replay designs against known verdicts, or forecast their cost from a guess."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from entaudit.audit.frame import frame_of
 from entaudit.audit.verdicts import spelling
 from entaudit.corpus.snapshot import Snapshot, temporary_snapshot
-from entaudit.corpus.source import Source
+from entaudit.corpus.source import PathLike, Source
 from entaudit.errors import EntauditError, UsageError
 from entaudit.progress import Progress, silent
 from entaudit.sampling import replay
@@ -73,7 +74,7 @@ class Plan:
 
 
 def simulate(
-    source: Source,
+    source: Source | PathLike,
     truth: str,
     designs: Sequence[Design | str] = (Design.SPREAD,),
     *,
@@ -96,7 +97,7 @@ def simulate(
         Settings(design, interval, margin, confidence, count, seed, hours)
         for design, count in _with_per_cluster(designs, per_cluster)
     ]
-    with temporary_snapshot(source, progress) as snapshot:
+    with _snapshot(source, progress) as snapshot:
         frame, correct = frame_of(snapshot), truth_in(snapshot, truth)
     accuracy = float(correct.mean())
     found = _run(frame, replay.known(correct), accuracy, chosen, replays, cost, progress)
@@ -105,7 +106,7 @@ def simulate(
 
 
 def plan(
-    source: Source,
+    source: Source | PathLike,
     accuracy: float = 0.9,
     designs: Sequence[Design | str] = DESIGNS,
     *,
@@ -136,7 +137,7 @@ def plan(
         for budget in hours
         for design, count in pairs
     ]
-    with temporary_snapshot(source, progress) as snapshot:
+    with _snapshot(source, progress) as snapshot:
         frame = frame_of(snapshot)
         found = _run(
             frame, replay.guessed(frame, accuracy), accuracy, chosen, replays, cost, progress
@@ -161,6 +162,10 @@ def truth_in(snapshot: Snapshot, column: str) -> Numbers:
             "or correct, wrong or too_general."
         )
     return np.array([meanings[cell] for cell in cells], dtype=np.int8)
+
+
+def _snapshot(source: Source | PathLike, progress: Progress) -> AbstractContextManager[Snapshot]:
+    return temporary_snapshot(source if isinstance(source, Source) else Source(source), progress)
 
 
 def _run(

@@ -13,10 +13,12 @@ from entaudit.sampling.cost import PAPER_COST, Cost, switched
 from entaudit.sampling.evidence import Depth, Evidence, Reading
 from entaudit.sampling.frame import Floats, Ints
 from entaudit.sampling.settings import FEWEST_LINKS, Design, Extension
-from entaudit.sampling.track import GROWTH, SMALLEST_ROUND, Track
+from entaudit.sampling.track import GROWTH, Track
 
 _IN_DRAW_ORDER = (Design.SRS, Design.PAPER)
 """These are the references, so they stay as published. The others show a round by cluster."""
+_TRIAL = 10
+"""The turns with which a budget of hours opens, to learn the pace, and the most that end it."""
 
 
 class Rounds:
@@ -134,8 +136,8 @@ class Rounds:
                     break
             elif room < 0.5:
                 room = track.first_interval() - used
-            step = room if room <= 2 * SMALLEST_ROUND else room / 2
-            turns = used + max(round(min(step, max(used * (GROWTH - 1), FEWEST_LINKS))), 1)
+            step = room if room <= _TRIAL else min(room / 2, max(used * (GROWTH - 1), _TRIAL))
+            turns = used + max(round(step), 1)
             if not self._take(track, turns):
                 self._look_ahead(track, turns, used + room)
                 return False
