@@ -5,8 +5,8 @@ from entaudit.report.wording import level, plural
 from entaudit.sampling.settings import Design, Interval
 
 _DESIGNS = {
-    Design.SPREAD: "an equal-probability sample, spread evenly over the links sorted by the size "
-    "of their form-and-concept group",
+    Design.SPREAD: "an equal-probability sample of links, spread evenly over the strata and over "
+    "frequent, rare and ambiguous forms",
     Design.SRS: "a simple random sample of links, without replacement",
     Design.RCS: "whole clusters with equal probabilities",
     Design.WCS: "whole clusters with probability proportional to size, with replacement",
@@ -18,7 +18,7 @@ _DESIGNS = {
     "probability proportional to size without replacement, and up to {m} links from each",
 }
 _INTERVALS = {
-    Interval.FIXED_WIDTH: "fixed-width sequential interval",
+    Interval.FIXED_WIDTH: "fixed-width Korn-Graubard interval",
     Interval.KORN_GRAUBARD: "Korn-Graubard interval",
     Interval.WILSON: "Wilson interval",
     Interval.HPD: "highest-density credible interval",
