@@ -80,6 +80,7 @@ def test_quoted_cell_may_span_lines(tmp_path, delimiter):
         ("mention,concept\nx,X\ny\n", "line 3: .* this row has 1"),
         ('mention,concept\n"x,X\ny,Y\n', "line 2: a quotation mark"),
         ("mention,concept,start,end\nx,X,1.5,2\n", "line 2: the offset '1.5'"),
+        ('{"mention": "x", "concept": "X"}\n{"mention": \n', "line 2: the JSON is damaged"),
         ("mention,concept\nx,X\n,Y\n", "line 3: there is a concept but no mention"),
         ("id,mention,concept\n1,x,X\n1,y,Y\n", "line 3: the id '1'.*line 2.*--column id="),
     ],

@@ -48,8 +48,11 @@ class JsonStream:
                 cut = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 16
                 if cut and self._fill():
                     continue
-                self._advance(error.pos)
-                raise self._damaged(error.msg.removesuffix(" starting at").lower()) from None
+                # The fault may lie anywhere between the record's start and where it shows.
+                below = self._buffer.count("\n", self._at, error.pos)
+                problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+                where = f" at line {self.line + below}" if below else ""
+                raise self._damaged(problem + where) from None
             # A number may go on in the next chunk.
             if end < len(self._buffer) - 2 or not self._fill():
                 self._advance(end)
