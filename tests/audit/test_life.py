@@ -189,6 +189,14 @@ def test_a_senseless_extension_is_refused(audit, margin, stratum, cause):
     assert Audit(audit.folder).status().target == 0.05
 
 
+def test_a_lone_stratum_has_the_overall_interval_and_target(tmp_path):
+    audit = audit_of(tmp_path, [{**row, "label": "Gene"} for row in simulated_links()])
+    audit.extend(0.04, "Gene")
+    finish(audit)
+    status = audit.status()
+    assert (status.strata[0].interval, status.target) == (status.interval, 0.04)
+
+
 def test_a_time_budget_stops_the_audit(tmp_path):
     audit = audit_of(tmp_path, simulated_links(), settings=Settings(hours=0.5))
     finish(audit, seconds=20)

@@ -198,6 +198,8 @@ class Audit:
     def extend(self, margin: float, stratum: str | None = None) -> None:
         """Tighten the target, overall or for the stratum of this name."""
         number = None if stratum is None else self._stratum_number(stratum)
+        if len(self.corpus.strata) == 1:
+            number = None
         extension = Extension(margin, number)
         with self.current():
             status = status_of(self)

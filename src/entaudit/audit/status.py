@@ -88,11 +88,11 @@ def status_of(audit: "Audit") -> Status:
         extension.stratum: extension.margin for extension in audit.course.extensions
     }
     judged = Counter(audit.shelf.stratum(position) for position in log.judged)
+    # A lone stratum is the corpus, and two intervals for one thing would only confuse.
+    estimates = standing.strata if len(standing.strata) > 1 else (standing.overall,)
     strata = tuple(
         StratumStatus(*figure(estimate), stratum.name, stratum.links, judged[h], targets.get(h))
-        for h, (stratum, estimate) in enumerate(
-            zip(audit.corpus.strata, standing.strata, strict=True)
-        )
+        for h, (stratum, estimate) in enumerate(zip(audit.corpus.strata, estimates, strict=True))
     )
     times, done = timing(audit), standing.state is State.DONE
     return Status(
