@@ -31,7 +31,8 @@ def write_chart(simulation: Simulation, path: Path | str) -> None:
     for row, found in enumerate(designs):
         error = 2 * found.coverage_error
         colour = _HOLDS if found.coverage + error >= simulation.confidence else _FAILS
-        held.errorbar(found.coverage, row, xerr=error, fmt="o", color=colour, clip_on=False)
+        held.hlines(row, found.coverage - error, found.coverage + error, color=colour)
+        held.plot(found.coverage, row, "o", color=colour, clip_on=False)
         _label(held, f"{found.coverage:.3f}", found.coverage, row, (0, 8), "center")
         cost.barh(row, found.minutes, height=0.55, color=colour)
         text = f"{found.minutes:,.0f} ({found.links:,.0f} links)"
