@@ -10,6 +10,7 @@ from entaudit.sampling.estimators import Part, combine
 from entaudit.sampling.evidence import ESTIMATORS
 from entaudit.sampling.frame import Totals
 from entaudit.sampling.intervals import korn_graubard, wilson
+from entaudit.sampling.rows import Draws
 from entaudit.sampling.settings import Design, Settings
 from tests.sampling.helpers import corpus, draws_of, frame_of_sizes
 
@@ -103,3 +104,23 @@ def test_spreads_variance_is_about_right_or_too_large(errors, turns):
     estimates, variances, _ = np.transpose(found)
     ratio = variances.mean() / estimates.var()
     assert 0.88 < ratio < (1.2 if errors == "independent" else 1.8)
+
+
+def test_spreads_variance_by_hand():
+    # One cell of ten groups of four. Three groups are drawn once, with verdicts 1, 1 and 0.
+    part = Part.whole(frame_of_sizes([4] * 10).totals)
+    rank, same = np.arange(3), np.ones(3, dtype=int)
+    sample = Draws(4 * rank, 0 * same, rank, rank, rank, 4 * same, 0 * same, 10 * same)
+    summary = ESTIMATORS[Design.SPREAD](sample, np.array([1.0, 1, 0]), part)
+    # T is 0, 1/4 and 1/2, and W = T, so each term is T (1 - n/N).
+    assert summary[:2] == pytest.approx((2 / 3, 0.75 * (1 - 3 / 40) / 9))
+
+    # One cell of two groups of four, with verdicts (1, 0) and (1): w = 3/2 and π = 1.
+    part, rank = Part.whole(frame_of_sizes([4, 4]).totals), np.array([0, 1, 0])
+    sample = Draws(
+        np.array([0, 4, 1]), 0 * same, rank, np.arange(3), rank, 4 * same, 0 * same, 2 * same
+    )
+    summary = ESTIMATORS[Design.SPREAD](sample, np.array([1.0, 1, 0]), part)
+    # T is 1/4 for both. W is 1/2 for the first, and T (3 + 1/2) / (3 + 1/4) for the second.
+    terms = (1 / 2 - 1 / 4) * 0.5 + (1 - 1 / 4) * 0.25 * 3.5 / 3.25
+    assert summary[:2] == pytest.approx((0.75, 1.5**2 * terms / 9))

@@ -165,7 +165,7 @@ def truth_in(snapshot: Snapshot, column: str) -> Numbers:
 
 
 def _snapshot(source: Source | PathLike, progress: Progress) -> AbstractContextManager[Snapshot]:
-    return temporary_snapshot(source if isinstance(source, Source) else Source(source), progress)
+    return temporary_snapshot(source if isinstance(source, Source) else Source([source]), progress)
 
 
 def _run(

@@ -41,7 +41,8 @@ class Gambler:
         """The logarithm of the factor by which each draw multiplies the wealth."""
         expected = np.clip(mean * self._scale - self._shift, 1e-12, 1)
         stakes = np.minimum(self._bets, _MOST_STAKED / expected)
-        return np.log1p(stakes * (self.values - expected))
+        gains: Floats = np.log1p(stakes * (self.values - expected))
+        return gains
 
     def bound(self) -> float:
         """The highest mean found at which the wealth, which falls as it rises, has met the goal."""

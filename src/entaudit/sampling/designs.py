@@ -106,7 +106,8 @@ def _some_links(size: Ints, chance: Floats) -> Ints:
     ceiling = np.maximum(size - most, 0) + steps
     picks = (chance.T * (ceiling + 1)).astype(np.int64, order="C")
     for step in range(1, most):
-        np.copyto(picks[step], ceiling[step], where=(picks[:step] == picks[step]).any(axis=0))
+        taken = np.logical_or.reduce(picks[:step] == picks[step])
+        np.putmask(picks[step], taken, ceiling[step])
     offsets: Ints = picks.T[(steps < size).T]
     return offsets
 

@@ -136,6 +136,6 @@ def _trust(rarer: float) -> float:
 
 def _mean_and_variance(values: Floats) -> tuple[float, float | None]:
     count = len(values)
-    mean = float(values.sum()) / count
+    mean = float(np.add.reduce(values)) / count
     deviations = values - mean
     return mean, float(deviations.dot(deviations)) / (count * (count - 1)) if count > 1 else None

@@ -91,14 +91,17 @@ class Evidence:
         self.whole = Part.whole(totals)
         self.pending: Flags = outcomes == PENDING
         self.undecided: Flags = outcomes == UNDECIDED
+        self._any_pending = bool(np.count_nonzero(self.pending))
         self._any_undecided = bool(np.count_nonzero(self.undecided))
-        self.correct: Floats = (outcomes == CORRECT).astype(float)
+        right = outcomes == CORRECT
+        self.correct: Floats = right.astype(float)
         self.fresh = np.ones(len(draws), dtype=bool)
         """Whether the row is its link's first."""
         if settings.design in (Design.WCS, Design.TWCS, Design.STWCS):
             pairs = np.sort(draws.position << 26 | np.arange(len(draws)))
             links, rows = pairs >> 26, pairs & (1 << 26) - 1
             self.fresh[rows[1:][links[1:] == links[:-1]]] = False
+        self._right: Flags = self.fresh & right
 
     def part(self, stratum: int | None) -> Part:
         return self.whole if stratum is None else Part.of(self.totals, (stratum,))
@@ -112,6 +115,10 @@ class Evidence:
         if stratum is None:
             return slice(end)
         return np.flatnonzero(self.draws.stratum[:end] == stratum)
+
+    def awaits(self, depth: Depth) -> bool:
+        """Whether any row at this depth lacks a verdict."""
+        return self._any_pending and bool(self.pending[self.rows(depth)].any())
 
     def read(
         self, depth: Depth, stratum: int | None = None, margin: float | None = None
@@ -150,7 +157,7 @@ class Evidence:
         reading = self._interval(rows, correct, part, margin) if judged else None
         if reading is None:
             return None
-        right = float(correct.dot(fresh))
+        right = int(np.count_nonzero(self._right[rows]))
         unknown = part.links - judged
         if self._any_undecided and (undecided := self.undecided[rows]).any():
             most = self._interval(rows, correct + undecided, part, margin) or reading

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Callable
 from functools import lru_cache
 
-from scipy.special import betaincinv, ndtri
+from scipy.special.cython_special import betaincinv, ndtri
 
 from entaudit.sampling.settings import FEWEST_LINKS, Interval
 
@@ -88,8 +88,8 @@ def highest_density(estimate: float, size: float, confidence: float) -> Bounds:
     least, most = 0.0, 1 - confidence
     for _ in range(30):
         below = (least + most) / 2
-        low = max(float(betaincinv(right + 1, wrong + 1, below)), 1e-300)
-        gap = max(float(betaincinv(wrong + 1, right + 1, 1 - confidence - below)), 1e-300)
+        low = max(float(betaincinv(right + 1.0, wrong + 1.0, below)), 1e-300)
+        gap = max(float(betaincinv(wrong + 1.0, right + 1.0, 1 - confidence - below)), 1e-300)
         if right * (math.log(low) - math.log1p(-gap)) < wrong * (math.log(gap) - math.log1p(-low)):
             least = below
         else:
@@ -114,14 +114,15 @@ def size_needed(interval: Interval, confidence: float, margin: float) -> Callabl
             least, most = (least, size) if half_width(*ends) <= margin else (size, most)
         sizes.append(most)
 
+    slopes = [(sizes[i + 1] - sizes[i]) / (shares[i + 1] - shares[i]) for i in range(48)]
+
     def needed(share: float) -> float:
-        above = min(bisect(shares, share), len(shares) - 1)
-        along = (share - shares[above - 1]) / (shares[above] - shares[above - 1])
-        return sizes[above - 1] + along * (sizes[above] - sizes[above - 1])
+        below = bisect(shares, share, 1, 48) - 1
+        return sizes[below] + slopes[below] * (share - shares[below])
 
     return needed
 
 
 def _least(hits: float, misses: float, tail: float) -> float:
     """The least rate at which so many hits, or more, have probability `tail`."""
-    return float(betaincinv(hits, misses + 1, tail)) if hits > 1e-9 else 0.0
+    return float(betaincinv(float(hits), misses + 1.0, tail)) if hits > 1e-9 else 0.0

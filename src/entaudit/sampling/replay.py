@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from entaudit.sampling.cost import PAPER_COST, Cost, switched
+from entaudit.sampling.cost import PAPER_COST, Cost
 from entaudit.sampling.designs import sequence
 from entaudit.sampling.evidence import Estimate, Evidence
-from entaudit.sampling.frame import Floats, Frame, Ints, Numbers, owner
+from entaudit.sampling.frame import Floats, Frame, Ints, Numbers, owner, run_starts
 from entaudit.sampling.rounds import Rounds
 from entaudit.sampling.rows import Draws
 from entaudit.sampling.settings import FEWEST_LINKS, Design, Interval, Settings
@@ -74,7 +74,8 @@ def _uniform(keys: Ints, seed: int) -> Floats:
     bits = (keys.astype(np.uint64) + np.uint64((seed << 36) % 2**64)) * 0x9E3779B97F4A7C15
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EB
-    return ((bits ^ bits >> 31) >> 11).astype(np.float64) * 2.0**-53
+    uniform: Floats = ((bits ^ bits >> 31) >> 11) / 2.0**53
+    return uniform
 
 
 def replays(
@@ -83,7 +84,7 @@ def replays(
     """The audits with seeds `settings.seed`, `settings.seed + 1` and so on."""
     enough = float(FEWEST_LINKS)
     for index in range(count):
-        seeded = replace(settings, seed=(settings.seed + index) % 2**63)
+        seeded = settings.reseeded(index)
         # A longer sequence starts with the shorter, so drawing lazily changes only the speed.
         turns = max(math.ceil(enough), FEWEST_LINKS)
         while True:
@@ -95,7 +96,7 @@ def replays(
             turns = max(2 * turns, turns + rounds.beyond)
         enough = max(0.99 * enough, rounds.depth.turns)
         clusters = draws.cluster[rounds.judged()]
-        minutes = cost.minutes(len(clusters), int(np.count_nonzero(switched(clusters))))
+        minutes = cost.minutes(len(clusters), len(run_starts(clusters)) - 1)
         assert rounds.latest is not None
         yield Replay(rounds.latest.published(), minutes, rounds)
 

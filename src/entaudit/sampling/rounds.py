@@ -109,7 +109,7 @@ class Rounds:
                 reading = None
             elif reading and reading.margin <= margin:
                 return True
-            elif reading and reading.margin - reading.undecided / 2 <= margin:
+            elif reading and reading.undecided and reading.margin - reading.undecided / 2 <= margin:
                 self.blocked, goal = True, margin - reading.undecided / 2
                 if 2 * goal <= margin or reading.judged == track.part.links:
                     return False
@@ -156,7 +156,7 @@ class Rounds:
         turns = int(min(turns, track.limit))
         self.short = turns > len(track.starts)
         depth = None if self.short else track.depth(self.depth, turns)
-        if depth is None or np.count_nonzero(self.evidence.pending[self.evidence.rows(depth)]):
+        if depth is None or self.evidence.awaits(depth):
             self.open = depth
             return False
         self.depths.append(depth)

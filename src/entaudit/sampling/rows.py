@@ -32,7 +32,12 @@ class Draws:
         return len(self.position)
 
     def __getitem__(self, rows: slice | Ints | Flags) -> "Draws":
-        return Draws(*[column[rows] for column in vars(self).values()])
+        # Past the frozen __init__, which is slow for something done in every round.
+        part = object.__new__(Draws)
+        columns = vars(part)
+        for name, column in vars(self).items():
+            columns[name] = column[rows]
+        return part
 
     def __add__(self, more: "Draws") -> "Draws":
         pairs = zip(vars(self).values(), vars(more).values(), strict=True)

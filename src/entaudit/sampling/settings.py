@@ -82,6 +82,12 @@ class Settings:
             hours=hours,
         )
 
+    def reseeded(self, later: int) -> "Settings":
+        """The same settings with a later seed. They need no second check."""
+        copy = object.__new__(Settings)
+        vars(copy).update(vars(self), seed=(self.seed + later) % 2**63)
+        return copy
+
     @property
     def caveat(self) -> str | None:
         """The line to show beside any figure from these settings, if its interval is suspect."""

@@ -36,7 +36,10 @@ def sequence(
     position = start_of_group + (chance[:, 1] * size).astype(np.int64)
     # Only in a cell that reaches a second lap can a link be taken already.
     again = np.bincount(cell, lap)[cell].nonzero()[0]
-    position[again] = shuffled((start_of_group + lap)[again], (size - lap)[again], chance[again, 1])
+    if len(again):
+        position[again] = shuffled(
+            (start_of_group + lap)[again], (size - lap)[again], chance[again, 1]
+        )
     cluster = frame.clusters[group].astype(np.int64)
     return Draws(position, cells.stratum[cell], cluster, turn, rank, size, cell, count)
 
@@ -73,34 +76,48 @@ def _deal(cell: Ints, first: Ints, count: Ints, chance: Floats) -> tuple[Ints, I
 
 def summarise(sample: Draws, values: Floats, part: Part) -> Summary:
     """Each cell's mean over its groups, weighted by the cell's share of the draws."""
-    count = len(values)
-    order = sample.rank.argsort()
-    edges = run_edges(sample.rank[order])
-    rows, taken = order[edges[:-1]], edges[1:] - edges[:-1]
-    thinned = 1 / taken
-    means = np.add.reduceat(values[order], edges[:-1]) * thinned
+    count, order = len(values), sample.rank.argsort()
+    edges, seen = run_edges(sample.rank[order]), count / part.links
+    if len(edges) > count:
+        mean, independent, variance = _of_single_draws(sample, values, order, seen)
+    else:
+        mean, independent, variance = _of_groups(sample, values, order, edges, seen)
+    if len(edges) < 3 or independent <= 0:
+        return Summary(mean, None, count)
+    safe, rarer = count * (1 - 1 / part.links) / independent, count * min(mean, 1 - mean)
+    return Summary(mean, variance, cautious_size(mean, variance, safe, rarer / (rarer + DOUBT)))
+
+
+def _of_groups(
+    sample: Draws, values: Floats, order: Ints, edges: Ints, seen: float
+) -> tuple[float, float, float]:
+    """The estimate, the design effect if links err independently, and the variance."""
+    count, starts = len(values), edges[:-1]
+    rows, taken = order[starts], (edges[1:] - starts).astype(float)
+    thinned = np.reciprocal(taken)
+    means = np.add.reduceat(values[order], starts) * thinned
     cell = sample.cell[rows]
     weights = np.bincount(cell, taken)[cell] / np.bincount(cell)[cell]
-    mean = round(float(weights.dot(means)) / count, 12)
-
-    # The design effect if links err independently of each other, and the size that goes with it.
-    squares, seen = weights * weights, count / part.links
-    independent = float(squares.dot(thinned)) / count - seen
-    if len(means) < 2 or independent <= 0:
-        return Summary(mean, None, count)
-    safe = count * (1 - 1 / part.links) / independent
-    if not 0 < mean < 1:
-        return Summary(mean, 0.0, safe)
-
-    size = sample.group_size[rows]
-    chance = np.minimum(size * seen, 1.0)
-    total = _local_variances(means)
+    squares, size = weights * weights, sample.group_size[rows].astype(float)
+    chance, total = np.minimum(size * seen, 1.0), _local_variances(means)
     within = _within_variances(means, taken, total, chance)
-    terms = total + chance * ((thinned - 1 / size) * within - total)
+    terms = total + chance * ((thinned - np.reciprocal(size)) * within - total)
     rounding = max(float((chance * chance / sample.cell_groups[rows]).dot(total - within)), 0)
-    variance = (float(squares.dot(terms)) + ROUNDING * (1 - seen) * rounding) / count**2
-    rarer = count * min(mean, 1 - mean)
-    return Summary(mean, variance, cautious_size(mean, variance, safe, rarer / (rarer + DOUBT)))
+    return (
+        round(float(weights.dot(means)) / count, 12),
+        float(squares.dot(thinned)) / count - seen,
+        (float(squares.dot(terms)) + ROUNDING * (1 - seen) * rounding) / count**2,
+    )
+
+
+def _of_single_draws(
+    sample: Draws, values: Floats, order: Ints, seen: float
+) -> tuple[float, float, float]:
+    """What `_of_groups` comes to when no group was drawn twice, in a third of the time."""
+    count, verdicts = len(values), values[order]
+    unseen = 1 - np.minimum(1 / sample.group_size[order], seen)
+    variance = float(_local_variances(verdicts).dot(unseen)) / count**2
+    return round(int(np.count_nonzero(verdicts)) / count, 12), 1 - seen, variance
 
 
 def _local_variances(means: Floats) -> Floats:
@@ -108,23 +125,22 @@ def _local_variances(means: Floats) -> Floats:
 
     It is half the chance that a link of the group and a link of a neighbour disagree.
     """
-    padded = np.empty(len(means) + 2)
-    padded[0], padded[1:-1], padded[-1] = means[1], means, means[-2]
-    return (padded[2:] + padded[:-2]) * (0.25 - 0.5 * means) + 0.5 * means
+    padded, half = np.empty(len(means) + 2), 0.5 * means
+    padded[1:-1] = means
+    padded[0], padded[-1] = means[1 % len(means)], means[-2 % len(means)]
+    return (padded[2:] + padded[:-2]) * (0.25 - half) + half
 
 
-def _within_variances(means: Floats, taken: Ints, total: Floats, chance: Floats) -> Floats:
+def _within_variances(means: Floats, taken: Floats, total: Floats, chance: Floats) -> Floats:
     """The variance among each group's links. A group drawn once cannot show its own.
 
     It is credited with the agreement found in groups drawn repeatedly, in proportion to how
     nearly it is as large as they are.
     """
-    again = (taken > 1).nonzero()[0]
-    if not len(again):
-        return total
+    again = (taken > 1.0).nonzero()[0]
     shown, repeats = means[again], taken[again]
-    own = (shown - shown * shown) * repeats / (repeats - 1)
-    mixed = (float(own.sum()) + MIXED_PRIOR) / (float(total[again].sum()) + MIXED_PRIOR)
-    within = total * (1 - (1 - mixed) * chance)
+    own = (shown - shown * shown) * repeats / (repeats - 1.0)
+    mixed = (sum(own.tolist()) + MIXED_PRIOR) / (sum(total[again].tolist()) + MIXED_PRIOR)
+    within: Floats = total - (1 - mixed) * chance * total
     within[again] = own
     return within

@@ -32,14 +32,15 @@ class Track:
         self.starts = run_starts(self.draws.turn)
         self.turns = self.draws.turn[self.starts]
         self.limit = turn_limit(evidence.settings.design, self.part.links, self.part.clusters)
-        fresh = np.add.reduceat(evidence.fresh[rows], self.starts, dtype=np.int64)
-        self._judged = fresh.cumsum()
+        self._fresh = evidence.fresh[rows].nonzero()[0]
 
     def used(self, depth: Depth) -> int:
         return int(self.turns.searchsorted(depth.of(self.stratum)))
 
     def judged(self, turns: int) -> int:
-        return int(self._judged[turns - 1])
+        """The distinct links in so many turns."""
+        end = self.starts[turns] if turns < len(self.starts) else len(self.draws)
+        return int(self._fresh.searchsorted(end))
 
     def depth(self, depth: Depth, turns: int) -> Depth:
         return depth.to(int(self.turns[turns - 1]) + 1, self.stratum) if turns else depth
@@ -50,7 +51,9 @@ class Track:
 
     def first_round(self, used: int) -> int:
         """The fewest turns on which the audit could stop."""
-        turns = int(self._judged.searchsorted(min(FEWEST_LINKS, self.part.links))) + 1
+        fewest, turns = min(FEWEST_LINKS, self.part.links), len(self.starts) + 1
+        if fewest <= len(self._fresh):
+            turns = int(self.starts.searchsorted(self._fresh[fewest - 1], side="right"))
         return max(turns, self.first_interval(), used + 1)
 
     def first_interval(self) -> int:
@@ -80,12 +83,12 @@ class Track:
         needed, size = size_needed(settings.interval, settings.confidence, margin), reading.size
         rate = min(max(min(reading.estimate, 1 - reading.estimate), 0.0), 0.5)
         least, most = size, max(size, needed(rate))
+        doubt = luck * math.sqrt(rate * (1 - rate) / size)
         for _ in range(7):
             total = (least + most) / 2
             # The rarer outcome among further verdicts, whose rate is itself only estimated.
-            expected = rate * (total - size)
-            more = max(expected - luck * math.sqrt(expected * (1 - rate) * total / size), 0)
-            if total >= needed((rate * size + more) / total):
+            more = rate * (total - size) - doubt * math.sqrt((total - size) * total)
+            if total >= needed((rate * size + (more if more > 0 else 0)) / total):
                 most = total
             else:
                 least = total
