@@ -17,7 +17,7 @@ from entaudit.errors import UsageError
 from entaudit.sampling import reaudit
 from entaudit.sampling.frame import Ints
 from entaudit.sampling.reaudit_estimate import Balance, Band
-from entaudit.sampling.settings import Interval, Settings
+from entaudit.sampling.settings import Settings
 from entaudit.sampling.standing import Estimate
 
 OLD_PREFIX = "old:"
@@ -59,7 +59,7 @@ def succeed(old: Audit, snapshot: Snapshot, settings: Settings) -> Succession:
         added=len(comparison.entered.position) - comparison.relinked,
         removed=len(comparison.left.position) - comparison.relinked,
         examples=comparison.examples,
-        before=None if old.settings.interval is Interval.WALD else _band(standing.overall),
+        before=None if old.settings.caveat else _band(standing.overall),
         salt=int(sha256(lineage.encode()).hexdigest()[:15], 16),
     )
     chosen = (settings.design, settings.interval, settings.hours)
