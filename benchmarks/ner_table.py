@@ -7,11 +7,11 @@ is 1 if a score misses its target.
 import csv
 import os
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from entaudit.cli.console import progress_bar
-from entaudit.ner import points, read_grid, run_grid
+from entaudit.ner import cross, points, read_grid, run_grid
 from entaudit.ner.curve import tables
 from entaudit.ner.curve.runner import usable_cores
 
@@ -36,7 +36,7 @@ def published(corpus, model):
     return dict(zip(fractions, PUBLISHED[corpus, model], strict=True))
 
 
-def run(corpus, name, folder):
+def run(corpus, name, folder, **overrides):
     files = {part: DATA / corpus / f"{part}.txt" for part in ("train", "dev", "test")}
     grid = read_grid(
         name,
@@ -45,9 +45,24 @@ def run(corpus, name, folder):
         vectors=DATA / "glove.6B.50d.subset.txt.gz",
         title=TITLES[corpus],
     )
-    output = folder / (corpus + name.removeprefix("paper"))
     with progress_bar() as progress:
-        return run_grid(grid, output, workers=usable_cores(), progress=progress)
+        return run_grid(
+            replace(grid, **overrides), folder, workers=usable_cores(), progress=progress
+        )
+
+
+def run_all(corpus, folder):
+    curves = {
+        "glove": run(corpus, "paper", folder / corpus),
+        "encoder": run(corpus, "paper-encoder", folder / f"{corpus}-encoder"),
+    }
+    if corpus == "conll2003":
+        # With no trigger file, the 5% comes from the whole training file and not its first fifth.
+        plain = {"triggers": None, "runs": cross(["blstm-crf"], [0.05], [1, 2, 3])}
+        curves["encoder-anywhere"] = run(
+            corpus, "paper-encoder", folder / f"{corpus}-encoder-anywhere", **plain
+        )
+    return curves
 
 
 def show(table):
@@ -71,39 +86,52 @@ def beside_published(corpus, curve):
     return tables.Table(header, rows)
 
 
-def meets(curve, model, fraction, target):
-    f1 = next(100 * point.f1 for point in points(curve, model) if point.fraction == fraction)
-    verdict = "met" if f1 >= target else "MISSED"
-    print(f"{curve.title}, {model} at {fraction:.0%}: {f1:.2f}, target {target:.2f}: {verdict}")
-    return f1 >= target
+def print_tables(corpus, curves):
+    glove = curves["glove"]
+    print(f"\n## {glove.title}\n", *tables.answers(glove), sep="\n")
+    show(beside_published(corpus, glove))
+    show(tables.payoff(glove, "tmn", "blstm-crf"))
+    show(tables.controls(glove))
+    for name, curve in curves.items():
+        print(f"\n{name}:")
+        show(tables.scores(curve))
+
+
+def meets_targets(corpus, curves):
+    targets = [
+        ("glove", model, fraction, published(corpus, model)[fraction] - slack)
+        for model, fractions, slack in [("blstm-crf", [0.05, 0.2], 0), ("tmn", [0.03, 0.2], 2)]
+        for fraction in fractions
+    ]
+    if corpus == "conll2003":
+        targets += [(name, "blstm-crf", 0.05, 85) for name in ("encoder", "encoder-anywhere")]
+    met = []
+    for name, model, fraction, target in targets:
+        f1 = next(100 * p.f1 for p in points(curves[name], model) if p.fraction == fraction)
+        met.append(f1 >= target)
+        verdict = "met" if met[-1] else "MISSED"
+        print(f"{name}, {model} at {fraction:.0%}: {f1:.2f}, target {target:.2f}: {verdict}")
+    return all(met)
 
 
 def main(folder):
     if not DATA.is_dir():
         print("Skipped: the real corpora are absent; set ENTAUDIT_DATA to their folder.")
         return 0
-    met, rows = [], []
+    met, rows = True, []
     for corpus in TITLES:
-        plain, encoded = run(corpus, "paper", folder), run(corpus, "paper-encoder", folder)
-        print(f"\n## {plain.title}\n", *tables.answers(plain), sep="\n")
-        show(beside_published(corpus, plain))
-        for table in (tables.scores(plain), tables.payoff(plain, "tmn", "blstm-crf")):
-            show(table)
-        for table in (tables.controls(plain), tables.scores(encoded)):
-            show(table)
-        for model, fractions, slack in [("blstm-crf", [0.05, 0.2], 0), ("tmn", [0.03, 0.2], 2)]:
-            met += [meets(plain, model, f, published(corpus, model)[f] - slack) for f in fractions]
-        if corpus == "conll2003":
-            met.append(meets(encoded, "blstm-crf", 0.05, 85))
-        for curve in (plain, encoded):
+        curves = run_all(corpus, folder)
+        print_tables(corpus, curves)
+        met &= meets_targets(corpus, curves)
+        for name, curve in curves.items():
             for result in curve.runs:
-                row = {"corpus": corpus, "encoder": curve.encoder} | asdict(result)
+                row = {"corpus": corpus, "grid": name} | asdict(result)
                 rows.append({k: round(v, 4) if isinstance(v, float) else v for k, v in row.items()})
     with (folder / "ner-results.csv").open("w", newline="") as out:
         writer = csv.DictWriter(out, list(rows[0]), lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
-    return 0 if all(met) else 1
+    return 0 if met else 1
 
 
 if __name__ == "__main__":
