@@ -77,7 +77,7 @@ def run(*arguments):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {arguments}")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
     return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes, output)
 
 

@@ -136,7 +136,7 @@ def test_rows_without_a_place_get_unique_ids_whatever_their_order(tmp_path, monk
 
 @pytest.mark.parametrize("ids", [("", "", ""), ("1", "2", "3"), ("1", "2", "1")])
 def test_duplicates_are_kept_and_reported(tmp_path, monkeypatch, ids):
-    monkeypatch.setattr(repeats, "_HASHES_AT_ONCE", 2)
+    monkeypatch.setattr(repeats, "_MOST_IN_MEMORY", 2)
     text = "id,doc_id,start,end,mention,concept\n{},d,0,1,a,A\n{},d,0,1,a,B\n{},d,0,1,a,A\n"
     summary, links = read(write(tmp_path / "a.csv", text.format(*ids)))
     assert (summary.duplicates, len({link.link_id for link in links})) == (1, 3)

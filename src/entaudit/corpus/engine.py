@@ -42,7 +42,7 @@ def connect(links: int = 0, scratch: Path | None = None) -> Iterator[Connection]
 def size_for(db: Connection, links: int, row_group_bytes: int = 0) -> None:
     """Each thread needs room for a row group, so a large machine must not start one per core."""
     per_thread = max(250, 4 * row_group_bytes // 10**6)
-    megabytes = min(2400, max(600, links // 9000, 2 * per_thread))
+    megabytes = min(1800, max(600, links // 9000, 2 * per_thread))
     threads = max(1, min(os.cpu_count() or 1, megabytes // per_thread))
     db.execute(f"SET memory_limit = '{megabytes}MB'; SET threads = {threads}")
 

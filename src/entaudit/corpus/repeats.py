@@ -10,7 +10,7 @@ from entaudit.corpus.engine import Connection, numbers, write_parquet
 from entaudit.corpus.ingest import Ingested
 from entaudit.errors import EntauditError
 
-_HASHES_AT_ONCE = 25_000_000
+_MOST_IN_MEMORY = 120_000_000
 _FEW = 50_000
 _SAME_LINK = f"{schema.IDENTITY}, {schema.BARE_CONCEPT}"
 
@@ -57,18 +57,18 @@ def _note_duplicates(db: Connection, links: str, key: str) -> None:
 
 
 def _suspects(db: Connection, links: str, key: str, count: int) -> str:
-    """Narrow `links` to those whose hash `key` recurs. Sorting hashes is the quick way to look."""
-    passes = count // _HASHES_AT_ONCE + 1
-    repeated: list[int] = []
-    for share in range(passes):
-        query = f"SELECT h FROM (SELECT {key} AS h FROM {links}) WHERE h % {passes} = {share}"
+    """Narrow `links` to those whose hash `key` recurs, if they are few."""
+    query = f"SELECT {key} AS h FROM {links}"
+    if count <= _MOST_IN_MEMORY:  # where a sort is twice as quick as grouping
         hashes = np.asarray(db.execute(query).fetchnumpy()["h"])
         hashes.sort()
-        again = hashes[1:][hashes[1:] == hashes[:-1]]
-        if len(repeated) + len(again) > _FEW:
-            return links
-        repeated += again.tolist()
-    wanted = f"{key} IN (SELECT {numbers(repeated, 'UBIGINT')})" if repeated else "false"
+        repeated = hashes[1:][hashes[1:] == hashes[:-1]]
+    else:
+        query += f" GROUP BY h HAVING count(*) > 1 LIMIT {_FEW + 1}"
+        repeated = np.asarray(db.execute(query).fetchnumpy()["h"])
+    if len(repeated) > _FEW:
+        return links
+    wanted = f"{key} IN (SELECT {numbers(repeated, 'UBIGINT')})" if len(repeated) else "false"
     return f"(SELECT * FROM {links} WHERE {wanted})"
 
 
