@@ -78,6 +78,7 @@ def test_fractions_nest_and_start_in_the_part_with_triggers():
         return {s.line for s in make_split(train, [], fraction, seed).labelled}
 
     assert lines(0.05, 1) < lines(0.2, 1) < set(range(50)) < lines(0.5, 1)
+    assert lines(0.5, 1) == set(range(100))
     assert len(lines(0.05, 1)) == 10
     assert lines(0.05, 1) != lines(0.05, 2)
     with pytest.raises(UsageError, match=r"0\.05 is 5%"):

@@ -36,6 +36,10 @@ def make_split(
     rng = random.Random(f"split {seed}")
     part = trigger_part(train)
     order = sorted(range(len(train)), key=lambda index: (index not in part, rng.random()))
+    if part and max(part) - min(part) + 1 == len(part):
+        # Read on through the file. Sentences picked from all its documents would be more varied
+        # than the stretch with triggers, and would flatter the plain tagger at equal labour.
+        order[len(part) :] = [*range(max(part) + 1, len(train)), *range(min(part))]
     sample = _sample(range(len(dev)), dev_sentences)
     return Split(
         labelled=[train[index] for index in sorted(order[:count])],
