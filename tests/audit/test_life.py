@@ -217,9 +217,10 @@ def test_the_time_left_follows_the_logged_pace(audit):
 def test_the_status_after_each_verdict_is_what_a_new_opening_derives(tmp_path, design):
     audit = audit_of(tmp_path, simulated_links(), settings=Settings(design, margin=0.15))
     rng, seen = random.Random(0), []
-    for _ in range(70):
+    for _ in range(90):
         seen += audit.next_links()[:1]
-        link = rng.choice(seen) if rng.random() < 0.1 else seen[-1]
+        out_of_turn = rng.choice(seen + audit.next_links(batch=True)[:40])
+        link = out_of_turn if rng.random() < 0.3 else seen[-1]
         audit.judge(link.link_id, rng.choice([truth(link)] * 20 + ["unsure", None]), "Ana")
         with Audit(audit.folder) as reopened:
             assert audit.status() == reopened.status()

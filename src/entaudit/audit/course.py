@@ -103,7 +103,7 @@ class Course:
         return self.sampler.share(self._draws, standing, indicator)
 
     def _ticked_off(self, position: int, outcome: int) -> Standing | CarriedStanding | None:
-        """The standing after a verdict that merely shortens the open round, or else None.
+        """The standing after a verdict that was foreseen and completes no round, or else None.
 
         Most verdicts are such, and a large audit's rounds take too long to derive after each.
         """
@@ -111,9 +111,12 @@ class Course:
         if standing is None or self.sampler.settings.hours or outcome not in (CORRECT, INCORRECT):
             return None
         awaiting = standing.awaiting[standing.awaiting != position]
-        if not 0 < len(awaiting) < len(standing.awaiting):
+        ahead = standing.ahead[standing.ahead != position]
+        foreseen = len(awaiting) + len(ahead) < len(standing.awaiting) + len(standing.ahead)
+        if not (foreseen and len(awaiting)):
             return None
-        shorter = replace(standing, awaiting=awaiting, remaining=standing.remaining - 1)
+        remaining = standing.remaining - 1
+        shorter = replace(standing, awaiting=awaiting, ahead=ahead, remaining=remaining)
         return self._census.sharpen(shorter)
 
     def _draw_further(self, extension: Extension | None) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from entaudit.audit.verdicts import Entry, Verdict
 from entaudit.corpus.concepts.catalogue import Catalogue
 from entaudit.corpus.model import Link
-from entaudit.corpus.patch.changes import FORMAT_VERSION as PATCH_VERSION
 from entaudit.corpus.sheets import write_rows
 from entaudit.corpus.summary import Summary
 
@@ -116,8 +115,10 @@ def write_verdicts(path: Path, verdicts: Sequence[tuple[Link, Entry]], corpus: S
 
 
 def write_patch(path: Path, corrected: Iterable[tuple[Link, str]]) -> None:
+    from entaudit.corpus.patch.changes import FORMAT_VERSION  # That module loads DuckDB.
+
     rows = (
-        {**_link_cells(link), "replacement": new, "format_version": PATCH_VERSION}
+        {**_link_cells(link), "replacement": new, "format_version": FORMAT_VERSION}
         for link, new in corrected
     )
     write_rows(path, _PATCH_COLUMNS, rows)

@@ -94,7 +94,8 @@ def replays(
             if not rounds.short:
                 break
             turns = max(2 * turns, turns + rounds.beyond)
-        enough = max(0.99 * enough, rounds.depth.turns)
+        # Some room to spare, since running short means starting again.
+        enough = max(0.995 * enough, 1.05 * rounds.depth.turns)
         clusters = draws.cluster[rounds.judged()]
         minutes = cost.minutes(len(clusters), len(run_starts(clusters)) - 1)
         assert rounds.latest is not None
