@@ -158,6 +158,14 @@ def test_an_old_file_does_not_undo_a_later_change(audit, tmp_path):
     assert [entry.verdict for _, entry in audit.verdicts()] == ["correct"]
 
 
+def test_a_name_in_another_case_is_the_same_annotator_in_a_later_opening(audit, tmp_path):
+    audit.judge("L1", "wrong", "Ana")
+    with Audit(audit.folder) as reopened:
+        path = sheet(tmp_path / "sheet.csv", ("L1", "wrong", "ana"))
+        assert reopened.import_verdicts(path) == Imported(0, 0, 1, 0)
+    assert [entry.annotator for _, entry in audit.verdicts()] == ["Ana"]
+
+
 def test_an_edited_export_or_sheet_changes_the_verdict(audit, tmp_path):
     audit.judge("L1", "correct", "Ana")
     audit.export_verdicts(path := tmp_path / "export.csv")

@@ -159,6 +159,7 @@ class Audit:
         sender: Person | None = None,
     ) -> Imported:
         """Merge a file of verdicts, all or nothing. `annotator` signs the rows that name nobody."""
+        self.log.refresh()  # The file's names are matched with those in the log.
         file = VerdictFile(Path(path), self.log, self.shelf, self.corpus, annotator, encoding)
         if sender and not sender.lead:
             file.check_author(sender.name)
