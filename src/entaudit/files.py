@@ -1,9 +1,19 @@
 """Write files and folders so that they appear whole or not at all."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether nothing, or only an empty folder, is there."""
+    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+
+
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Whether `path` is one of these existing files, under whatever name."""
+    return path.exists() and any(other.exists() and path.samefile(other) for other in others)
 
 
 @contextmanager

@@ -180,6 +180,12 @@ def test_an_edited_export_or_sheet_changes_the_verdict(audit, tmp_path):
     }
 
 
+def test_a_sheet_in_another_encoding_is_not_overwritten(audit, tmp_path):
+    (path := tmp_path / "sheet.csv").write_text("link_id,verdict,note\nL1,wrong,é\n", "cp1252")
+    with pytest.raises(InputError, match="may hold verdicts"):
+        audit.write_next(path)
+
+
 def test_a_filled_in_sheet_is_not_overwritten_before_it_is_imported(audit, tmp_path):
     path = sheet(tmp_path / "sheet.csv", ("L1", "Wrong", "Ana"))
     for write in (audit.write_next, audit.export_verdicts):

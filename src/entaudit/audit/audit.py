@@ -83,9 +83,6 @@ class Audit:
         with self.current():
             return status_of(self)
 
-    def link(self, link_id: str) -> Link:
-        return self.shelf.links([self.shelf.position(link_id)])[0]
-
     def next_links(self, *, batch: bool = False, annotator: str | None = None) -> list[Link]:
         """The links that await a verdict or a decision. None once the audit is done.
 

@@ -6,11 +6,10 @@ Nothing here writes to the log of verdicts, so no correction can move the audit'
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from entaudit.audit.log import Log
 from entaudit.audit.shelf import Shelf
-from entaudit.audit.store import Store
+from entaudit.audit.store import Store, timestamp
 from entaudit.audit.verdicts import ERRORS, MAX_CONCEPT, Verdict, clean_name
 from entaudit.corpus.concepts.identifiers import concept_key, spell_like
 from entaudit.corpus.model import Link
@@ -130,7 +129,7 @@ class Corrections:
         with self._store.transaction():
             if known := self._store.execute("SELECT id FROM fixes WHERE request = ?", request):
                 return int(known[0][0])
-            row = (request, error.link.position, replacement, clean_name(author), _now())
+            row = (request, error.link.position, replacement, clean_name(author), timestamp())
             insert = "INSERT INTO fixes VALUES (NULL, ?, ?, ?, ?, ?, NULL) RETURNING id"
             ((fix,),) = self._store.execute(insert, *row)
             rows = ((fix, p, p in chosen) for p in sorted(chosen | set(error.found)))
@@ -139,7 +138,7 @@ class Corrections:
 
     def undo(self, fix: int) -> None:
         update = "UPDATE fixes SET undone = coalesce(undone, ?) WHERE id = ? RETURNING id"
-        if not self._store.execute(update, _now(), fix):
+        if not self._store.execute(update, timestamp(), fix):
             raise EntauditError(f"There is no fix number {fix}.")
 
     def fixes(self) -> list[Fix]:
@@ -195,7 +194,3 @@ class Corrections:
             return None
         named = {concept_key(e.replacement): e.replacement for e in entries if e.replacement}
         return next(iter(named.values())) if len(named) == 1 else None
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat()

@@ -24,7 +24,7 @@ from entaudit.corpus.concepts.vocabularies import GUTBRAINIE
 from entaudit.corpus.snapshot import Snapshot, build_snapshot
 from entaudit.corpus.source import PathLike, Source
 from entaudit.errors import EntauditError
-from entaudit.files import staged
+from entaudit.files import is_vacant, staged
 from entaudit.progress import Progress, silent
 from entaudit.sampling.draws import draw
 from entaudit.sampling.settings import Settings
@@ -45,7 +45,7 @@ def create_audit(
 ) -> Audit:
     """Freeze a corpus in a new folder and draw its sample. `after` is the last release's audit."""
     folder = Path(folder)
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+    if not is_vacant(folder):
         raise EntauditError(f"{folder} exists already, and is left as it is. Choose another name.")
     source = corpus if isinstance(corpus, Source) else Source(_paths(corpus))
     if after is not None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from entaudit.audit.verdicts import Entry, Verdict
 from entaudit.corpus.concepts.catalogue import Catalogue
 from entaudit.corpus.model import Link
+from entaudit.corpus.patch.changes import FORMAT_VERSION
 from entaudit.corpus.sheets import write_rows
 from entaudit.corpus.summary import Summary
 
@@ -48,12 +49,12 @@ def _link_cells(link: Link) -> dict[str, object]:
     }
 
 
-def pieces(link: Link, reach: int | None = None) -> list[tuple[str, bool]]:
+def pieces(link: Link, reach: int) -> list[tuple[str, bool]]:
     """The text cut into (piece, is it the mention), within `reach` characters of the mention."""
     text = link.text or ""
     spans = sorted(link.spans) if link.aligned and text else []
     first, last = (spans[0][0], max(end for _, end in spans)) if spans else (0, 0)
-    at, stop = (0, len(text)) if reach is None else (max(first - reach, 0), last + reach)
+    at, stop = max(first - reach, 0), last + reach
     cut = [("…" if at else "", False)]
     for start, end in spans:
         cut += [(text[at:start], False), (text[max(at, start) : end], True)]
@@ -115,8 +116,6 @@ def write_verdicts(path: Path, verdicts: Sequence[tuple[Link, Entry]], corpus: S
 
 
 def write_patch(path: Path, corrected: Iterable[tuple[Link, str]]) -> None:
-    from entaudit.corpus.patch.changes import FORMAT_VERSION  # That module loads DuckDB.
-
     rows = (
         {**_link_cells(link), "replacement": new, "format_version": FORMAT_VERSION}
         for link, new in corrected

@@ -2,10 +2,9 @@
 
 import secrets
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from hashlib import sha256
 
-from entaudit.audit.store import Store
+from entaudit.audit.store import Store, timestamp
 from entaudit.audit.verdicts import clean_name
 from entaudit.errors import EntauditError
 
@@ -26,7 +25,11 @@ class Invites:
         with self._store.transaction():
             self._revoke(name)
             self._store.execute(
-                "INSERT INTO invites VALUES (?, ?, ?, ?, NULL)", _digest(token), name, lead, _now()
+                "INSERT INTO invites VALUES (?, ?, ?, ?, NULL)",
+                _digest(token),
+                name,
+                lead,
+                timestamp(),
             )
         return token
 
@@ -48,7 +51,7 @@ class Invites:
         same = [p.name for p in self.people() if p.name.casefold() == name.casefold()]
         self._store.execute_many(
             "UPDATE invites SET revoked = ? WHERE name = ? AND revoked IS NULL",
-            [(_now(), spelling) for spelling in same],
+            [(timestamp(), spelling) for spelling in same],
         )
         return bool(same)
 
@@ -56,7 +59,3 @@ class Invites:
 def _digest(token: str) -> str:
     # A token has 256 random bits, so a fast hash is enough.
     return sha256(token.encode()).hexdigest()
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat()

@@ -7,6 +7,7 @@ from entaudit.audit.log import Log
 from entaudit.audit.shelf import Shelf
 from entaudit.audit.verdicts import spelling
 from entaudit.corpus.snapshot import Snapshot
+from entaudit.corpus.streams import NotTextError
 from entaudit.corpus.tables import read_rows
 from entaudit.errors import EntauditError, InputError
 
@@ -34,9 +35,9 @@ def _check_imported(path: Path, log: Log, shelf: Shelf) -> None:
     """Rows without a time were filled in by a person, and may exist nowhere else."""
     try:
         sheet = read_sheet(path, "utf-8")
-    except EntauditError as error:
-        if "--encoding" in str(error):  # We write only UTF-8, so a spreadsheet has saved it.
-            raise InputError(path, "this file may hold verdicts. Write elsewhere.") from None
+    except NotTextError:  # We write only UTF-8, so a spreadsheet has saved it.
+        raise InputError(path, "this file may hold verdicts. Write elsewhere.") from None
+    except EntauditError:
         return
     rows = [row for row in sheet if row["verdict"] and not row["time"]]
     found = shelf.find({row.link_id for row in rows})

@@ -1,6 +1,7 @@
 """Where an audit stands, in figures and in a sentence."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -127,14 +128,27 @@ def figure(
     return known.estimate, known.low, known.high, known.margin
 
 
+def band_of(estimate: Estimate | None) -> Band | None:
+    """None unless there is an interval."""
+    if estimate is None or estimate.low is None or estimate.high is None:
+        return None
+    return Band(estimate.estimate, estimate.low, estimate.high)
+
+
+def thinned(history: Sequence[Estimate], most: int) -> list[Estimate]:
+    """At most so many of the rounds that have an interval, the latest always among them."""
+    points = [point for point in history if point.margin is not None]
+    return points[:: -1 - len(points) // most][::-1]
+
+
 def _change(audit: "Audit", standing: Standing | CarriedStanding) -> Figure | None:
-    release, now = audit.release, standing.overall
+    release, now = audit.release, band_of(standing.overall)
     if release is None:
         return None
     if isinstance(standing, CarriedStanding):
         return Figure(*figure(standing.change))
     if not (release.relinked or release.added or release.removed):
         return Figure(0.0, 0.0, 0.0, 0.0)
-    if release.before is None or now is None or now.low is None or now.high is None:
+    if release.before is None or now is None:
         return Figure(*figure(None))
-    return Figure(*figure(difference(Band(now.estimate, now.low, now.high), release.before)))
+    return Figure(*figure(difference(now, release.before)))

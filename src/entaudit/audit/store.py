@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,10 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: "the database is damaged; restore it from a copy",
     sqlite3.SQLITE_NOTADB: f"{DATABASE} is not a database; restore it from a copy",
 }
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat()
 
 
 class StorageError(EntauditError):

@@ -1,6 +1,6 @@
 """Set up a re-audit: compare the releases, reuse verdicts, and draw from the changed links."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
@@ -9,6 +9,7 @@ import numpy as np
 from entaudit.audit.audit import Audit
 from entaudit.audit.release import Release
 from entaudit.audit.samplers import Columns
+from entaudit.audit.status import band_of
 from entaudit.audit.verdicts import Entry, Origin, Verdict
 from entaudit.corpus.compare import Comparison, Side, compare
 from entaudit.corpus.model import Link
@@ -59,7 +60,7 @@ def succeed(old: Audit, snapshot: Snapshot, settings: Settings) -> Succession:
         added=len(comparison.entered.position) - comparison.relinked,
         removed=len(comparison.left.position) - comparison.relinked,
         examples=comparison.examples,
-        before=None if old.settings.caveat else _band(standing.overall),
+        before=None if old.settings.caveat else band_of(standing.overall),
         salt=int(sha256(lineage.encode()).hexdigest()[:15], 16),
     )
     chosen = (settings.design, settings.interval, settings.hours)
@@ -71,7 +72,7 @@ def succeed(old: Audit, snapshot: Snapshot, settings: Settings) -> Succession:
     if not reaudit.is_worthwhile(whole, settings.margin, settings.confidence):
         return Succession(release, reused)
     renumbered = _renumbered(old, snapshot)
-    strata = _strata(old, snapshot, comparison, renumbered, settled)
+    strata = _strata(old, standing.strata, snapshot, comparison, renumbered, settled)
     release = replace(release, balance=whole, strata=strata)
     unknown = ~np.isin(comparison.left.position, list(settled))
     left = Side(comparison.left.position[unknown], renumbered[comparison.left.stratum[unknown]])
@@ -83,12 +84,6 @@ def succeed(old: Audit, snapshot: Snapshot, settings: Settings) -> Succession:
     }
     old_links = tuple(map(_as_old, old.snapshot.links(left.position.tolist())))
     return Succession(release, reused, draws, old_links)
-
-
-def _band(estimate: Estimate | None) -> Band | None:
-    if estimate is None or estimate.low is None or estimate.high is None:
-        return None
-    return Band(estimate.estimate, estimate.low, estimate.high)
 
 
 def _balance(
@@ -107,6 +102,7 @@ def _renumbered(old: Audit, snapshot: Snapshot) -> Ints:
 
 def _strata(
     old: Audit,
+    estimates: Sequence[Estimate | None],
     snapshot: Snapshot,
     comparison: Comparison,
     renumbered: Ints,
@@ -115,10 +111,8 @@ def _strata(
     """A stratum carries over only if no unchanged link has moved into it or out of it."""
     moved = [(int(renumbered[was]), now) for was, now in comparison.strata]
     disturbed = {h for pair in moved if pair[0] != pair[1] for h in pair}
-    with old.current():
-        estimates = old.course.standing().strata
     earlier = {
-        int(h): (_band(estimate) or Band(0.5, 0.0, 1.0), stratum.links)
+        int(h): (band_of(estimate) or Band(0.5, 0.0, 1.0), stratum.links)
         for h, estimate, stratum in zip(renumbered, estimates, old.corpus.strata, strict=True)
     }
     balances: list[Balance | None] = []

@@ -12,9 +12,6 @@ from hashlib import blake2b
 
 from entaudit.errors import EntauditError, UsageError
 
-NO_CONCEPT = "NIL"
-"""The replacement that says that no concept fits the mention."""
-
 MAX_NAME = 100
 MAX_NOTE = 10_000
 MAX_CONCEPT = 2_000

@@ -16,6 +16,7 @@ from entaudit.cli.corpus_options import (
     source_from,
 )
 from entaudit.corpus.summary import Example, Summary
+from entaudit.report.wording import plural
 
 
 def inspect(
@@ -72,8 +73,8 @@ def convert(
 
 def print_summary(summary: Summary) -> None:
     """Print the counts and the strata, and account for all that is not a plain link."""
-    where = f", from {_count(summary.documents, 'document')}" if summary.documents else ""
-    say(f"{_count(summary.links, 'link')} in {_count(summary.clusters, 'cluster')}{where}.")
+    where = f", from {plural(summary.documents, 'document')}" if summary.documents else ""
+    say(f"{plural(summary.links, 'link')} in {plural(summary.clusters, 'cluster')}{where}.")
     if summary.strata:
         rows = [(s.name, f"{s.links:,}", f"{s.clusters:,}") for s in summary.strata]
         print_table(("Stratum", "Links", "Clusters"), rows)
@@ -83,21 +84,17 @@ def print_summary(summary: Summary) -> None:
         ("duplicate", summary.duplicates, "duplicate link", "kept, and counted each time"),
     ):
         if count:
-            say(f"{_count(count, noun)}: {outcome}.")
+            say(f"{plural(count, noun)}: {outcome}.")
         for example in summary.examples:
             if example.kind == kind:
                 say(f"  {_describe(example)}")
     if summary.without_text:
-        say(f"{_count(summary.without_text, 'link')} without a text. --documents supplies texts.")
+        say(f"{plural(summary.without_text, 'link')} without a text. --documents supplies texts.")
     for reason, count in summary.ignored.items():
         say(f"Not mentions: {reason} ({count:,}).")
     if summary.skipped:
         more = ", ..." if len(summary.skipped) > 10 else ""
         say(f"Skipped, as in no known format: {', '.join(summary.skipped[:10])}{more}")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _describe(example: Example) -> str:

@@ -8,6 +8,7 @@ import typer
 
 from entaudit.cli.console import JsonFlag, print_json, print_table, say
 from entaudit.ner.tags import Scheme
+from entaudit.report.wording import level
 
 if TYPE_CHECKING:
     from entaudit.ner.scoring import Score
@@ -63,12 +64,12 @@ def score(
         )
         return
     _print_score(result)
-    level = f"{100 * confidence:g}% interval"
-    say(f"F1 {result.f1:.4f} ({level} {low:.4f} to {high:.4f})")
+    interval = f"{level(confidence)} interval"
+    say(f"F1 {result.f1:.4f} ({interval} {low:.4f} to {high:.4f})")
     if other and paired:
         say(
             f"Against {against} (F1 {other.f1:.4f}): {paired.difference:+.4f} "
-            f"({level} {paired.low:+.4f} to {paired.high:+.4f}), p = {paired.p_value:.2g}"
+            f"({interval} {paired.low:+.4f} to {paired.high:+.4f}), p = {paired.p_value:.2g}"
         )
 
 

@@ -24,6 +24,7 @@ from entaudit.cli.sampling_options import (
     PerClusterOption,
     SeedOption,
 )
+from entaudit.report.wording import level
 from entaudit.sampling.settings import Design
 
 if TYPE_CHECKING:
@@ -187,7 +188,7 @@ def _print_simulation(result: "Simulation") -> None:
     say(f"{result.links:,} links with a true accuracy of {result.truth:.3f}.")
     say(
         f"Replays per design: {result.designs[0].replays:,}, stopping at {target} "
-        f"with {100 * result.confidence:g}% confidence."
+        f"with {level(result.confidence)} confidence."
     )
     rows = [
         (
@@ -205,7 +206,7 @@ def _print_simulation(result: "Simulation") -> None:
 def _print_plan(result: "Plan") -> None:
     say(
         f"{result.links:,} links, at a guessed accuracy of {result.accuracy:g} "
-        f"and {100 * result.confidence:g}% confidence."
+        f"and {level(result.confidence)} confidence."
     )
     say("\nWhat a margin takes:")
     print_table(

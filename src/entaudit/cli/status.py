@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from entaudit.cli.console import JsonFlag, note, print_json, print_table, say
+from entaudit.report.wording import decimal, duration, level
 
 if TYPE_CHECKING:
     from entaudit.audit.audit import Audit
@@ -58,8 +59,6 @@ def extend(
 
 
 def print_status(now: "Status") -> None:
-    from entaudit.report.wording import decimal, duration, level
-
     say(now.headline)
     say(_figure(now))
     if now.change and now.change.estimate is not None:
@@ -80,8 +79,6 @@ def print_status(now: "Status") -> None:
 
 
 def _figure(now: "Status") -> str:
-    from entaudit.report.wording import level
-
     judged = f"{now.judged:,} of {now.links:,} links judged"
     if now.estimate is None:
         return f"No estimate until the first round is complete; {judged}."

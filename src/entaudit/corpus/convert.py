@@ -12,7 +12,7 @@ from entaudit.corpus.source import PathLike, Source
 from entaudit.corpus.summary import Summary
 from entaudit.corpus.tables import column_name
 from entaudit.errors import EntauditError, InputError, UsageError
-from entaudit.files import staged
+from entaudit.files import is_among, staged
 from entaudit.progress import Progress, silent
 
 _FIELDS = {
@@ -60,7 +60,7 @@ def _check_output(source: Source, path: Path, texts: Path) -> None:
         raise UsageError(f"{path}: end the name in one of {', '.join(extensions)}.")
     inputs = [file for part in discover(source) for file in part.files]
     for target in (path, texts):
-        if target.exists() and any(target.samefile(file) for file in inputs):
+        if is_among(target, inputs):
             raise InputError(target, "this is one of the inputs. Choose another name to write to.")
 
 

@@ -9,6 +9,7 @@ from entaudit.corpus import parquet, schema
 from entaudit.corpus.discover import Part
 from entaudit.corpus.engine import Connection, first_line, literal, size_for, write_parquet
 from entaudit.corpus.engine import parquet as read_parquet
+from entaudit.corpus.model import NO_CONCEPT
 from entaudit.corpus.source import Held
 from entaudit.corpus.spool import Spool
 from entaudit.corpus.streams import read_head, suffix
@@ -16,7 +17,6 @@ from entaudit.corpus.tables import MissingColumnsError
 from entaudit.errors import EntauditError, InputError
 from entaudit.progress import Progress
 
-NO_CONCEPT = ("-", "-1", "NIL", "nil", "--NME--", "CUI-less", "MESH:-1")
 STEPS = 5
 _SPACES = " \t\r\n\xa0"
 

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+NO_CONCEPT = ("-", "-1", "NIL", "nil", "--NME--", "CUI-less", "MESH:-1")
+"""How corpora say that a mention is unlinked."""
+
 Span = tuple[int, int]
 """Characters into a text, with the end exclusive."""
 

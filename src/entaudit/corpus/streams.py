@@ -66,8 +66,12 @@ def read_whole(path: Path, encoding: str) -> str:
     return text
 
 
-def not_text(path: Path, encoding: str) -> InputError:
-    return InputError(
+class NotTextError(InputError):
+    """A file is not in the encoding that it was read in."""
+
+
+def not_text(path: Path, encoding: str) -> NotTextError:
+    return NotTextError(
         path,
         f"this is not {encoding.upper()} text. Save it as UTF-8, or name its encoding, "
         "as in --encoding cp1252 or --encoding utf-16.",

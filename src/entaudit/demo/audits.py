@@ -10,7 +10,7 @@ from entaudit.audit.verdicts import ERRORS
 from entaudit.corpus.source import PathLike, Source
 from entaudit.demo.corpus import write_corpus
 from entaudit.errors import EntauditError
-from entaudit.files import staged
+from entaudit.files import is_vacant, staged
 from entaudit.sampling.cost import PAPER_COST
 
 ANNOTATOR = "simulated annotator"
@@ -21,7 +21,7 @@ SOURCES = "sources"
 def create_demo(folder: PathLike, *, finished: bool = False) -> Audit:
     """Open the demo's audit in `folder`, creating it if need be."""
     folder = Path(folder)
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    if is_vacant(folder):
         with staged(folder.resolve()) as draft:
             scratch = draft.with_name(f"{draft.name}-{SOURCES}")
             scratch.mkdir()

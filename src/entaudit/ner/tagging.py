@@ -1,10 +1,11 @@
 """Train a tagger from files, and tag files with it. PyTorch is imported only when it is needed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from entaudit.errors import InputError, UsageError
+from entaudit.files import is_among, is_vacant
 from entaudit.ner.extras import require_models
 from entaudit.ner.sentences import (
     DOCUMENT_START,
@@ -110,16 +111,15 @@ def tag_file(
     return [sentence for sentence in tagged if sentence.tokens != DOCUMENT_START]
 
 
-def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    existing = [path for path in inputs if path.exists()]
+def refuse_overwrite(outputs: Iterable[Path], inputs: Sequence[Path]) -> None:
     for output in outputs:
-        if output.exists() and any(output.samefile(path) for path in existing):
+        if is_among(output, inputs):
             raise UsageError(
                 f"{output} is an input, and would be overwritten; choose another output"
             )
 
 
 def _check_unused(folder: Path) -> None:
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+    if not is_vacant(folder):
         raise InputError(folder, "already exists; a model is saved in a new folder")
     folder.parent.mkdir(parents=True, exist_ok=True)  # fail now, not after training

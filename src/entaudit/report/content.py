@@ -111,7 +111,7 @@ def _errors(audit: Audit) -> list[Found]:
     rows = []
     for error in audit.corrections.errors():
         link, kinds = error.link, Counter(audit.log.rulings[p].verdict for p in error.found)
-        name = " + ".join(part.name for part in audit.catalogue.describe(link.concept) if part.name)
+        name = audit.catalogue.name(link.concept)
         counts = kinds[Verdict.WRONG], kinds[Verdict.TOO_GENERAL], len(error.accepted)
         rows.append(Found(link.form, link.label, link.concept, name, *counts, error.replacement))
     in_form: Counter[str] = Counter()

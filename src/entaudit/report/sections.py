@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from entaudit.audit.status import Figure, figure
+from entaudit.audit.status import Figure, figure, thinned
 from entaudit.audit.verdicts import Verdict
 from entaudit.report.content import Content
 from entaudit.report.methods import methods
@@ -120,11 +120,10 @@ def _sample(content: Content) -> list[Block]:
 
 
 def _convergence(content: Content) -> list[Block]:
-    points = [point for point in content.history if point.margin is not None]
+    points = thinned(content.history, 20)
     if not points:
         return ["No round with an interval is complete yet."]
-    thinned = points[:: -1 - len(points) // 20][::-1]
-    rows = [(f"{p.judged:,}", *_figure_cells(Figure(*figure(p)))) for p in thinned]
+    rows = [(f"{p.judged:,}", *_figure_cells(Figure(*figure(p)))) for p in points]
     header = ("Links judged", *_figure_header(content, "Accuracy"))
     return [Chart("convergence", Table(header, list(rows)))]
 

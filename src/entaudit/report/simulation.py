@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from entaudit.audit.planning import Simulation
 from entaudit.errors import UsageError
-from entaudit.files import staged
+from entaudit.files import is_among, staged
+from entaudit.report.wording import level
 
 _FORMATS = (".png", ".svg", ".pdf")
 _INK, _HOLDS, _FAILS, _RULE = "#20262b", "#23647d", "#b5442e", "#dedcd5"
@@ -18,7 +19,7 @@ def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse a chart's name before the replays run, not after."""
     if path.suffix.lower() not in _FORMATS:
         raise UsageError(f"{path}: a chart's name must end in {', '.join(_FORMATS)}")
-    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
+    if is_among(path, inputs):
         raise UsageError(f"{path} is one of the inputs; give the chart another name")
 
 
@@ -57,7 +58,7 @@ def write_chart(simulation: Simulation, path: Path | str) -> None:
         fontsize=11,
     )
     caveats = dict.fromkeys(found.caveat for found in designs if found.caveat)
-    promise = f"The dashed line is the promised {100 * simulation.confidence:g}%."
+    promise = f"The dashed line is the promised {level(simulation.confidence)}."
     figure.supxlabel("\n".join([promise, *caveats]), fontsize=9)
     with staged(path) as draft:
         figure.savefig(draft, dpi=150)

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from entaudit.audit.audit import Audit
 from entaudit.audit.effort import agreement_in, paces
 from entaudit.audit.log import Log
-from entaudit.audit.status import status_of
+from entaudit.audit.status import status_of, thinned
 from entaudit.web.context import LeadName, TheAudit
 from entaudit.web.review import Judgement
 from entaudit.web.views import Json, link_view, said
@@ -21,13 +21,11 @@ MOST_POINTS = 300
 def dashboard(audit: TheAudit) -> Json:
     with audit.current():
         status, agreement = status_of(audit), agreement_in(audit.log)
-        history = [point for point in audit.course.standing().history if point.margin is not None]
-        # Thinned from the end, so that the latest point is always there.
-        thinned = history[:: -1 - len(history) // MOST_POINTS][::-1]
+        history = thinned(audit.course.standing().history, MOST_POINTS)
         return {
             "status": status.to_json(),
             "headline": status.headline,
-            "history": [asdict(point) for point in thinned],
+            "history": [asdict(point) for point in history],
             "annotators": [asdict(pace) for pace in paces(audit.log)],
             "agreement": agreement and asdict(agreement),
             "disputes": len(_disputed(audit.log)),

@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from entaudit.audit.exporting import pieces
 from entaudit.audit.verdicts import Verdict
 from entaudit.corpus.concepts.identifiers import concept_key
+from entaudit.corpus.sheets import EXTENSIONS
 from entaudit.errors import EntauditError, InputError
 from entaudit.web.access import UPLOAD_PATH
 from entaudit.web.context import Asker, TheAudit
@@ -19,8 +20,6 @@ from entaudit.web.desk import Desk
 from entaudit.web.views import SNIPPET_REACH, Json, download
 
 router = APIRouter()
-
-_UPLOADS = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")
 
 
 async def _desk(request: Request) -> Desk:
@@ -112,8 +111,8 @@ def export(audit: TheAudit, person: Asker) -> Response:
 @router.post(UPLOAD_PATH)
 async def load(request: Request, audit: TheAudit, person: Asker, name: str) -> Json:
     suffix = Path(name).suffix.lower()
-    if suffix not in _UPLOADS:
-        raise EntauditError(f"{name}: verdicts come as {', '.join(_UPLOADS)}.")
+    if suffix not in EXTENSIONS:
+        raise EntauditError(f"{name}: verdicts come as {', '.join(EXTENSIONS)}.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / f"upload{suffix}"
         await run_in_threadpool(path.write_bytes, await request.body())

@@ -47,8 +47,7 @@ def said(entry: Entry | None) -> Json:
 
 
 def named_concept(audit: Audit, concept: str) -> Json:
-    names = [part.name for part in audit.catalogue.describe(concept) if part.name]
-    return {"id": concept, "name": " + ".join(names)}
+    return {"id": concept, "name": audit.catalogue.name(concept)}
 
 
 def download(name: str, write: Callable[[Path], object]) -> Response:

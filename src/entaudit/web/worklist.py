@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from entaudit.audit.exporting import pieces
-from entaudit.audit.verdicts import NO_CONCEPT
+from entaudit.corpus.patch.changes import NIL
 from entaudit.web.context import LeadName, TheAudit
 from entaudit.web.views import SNIPPET_REACH, Json, download, named_concept
 
@@ -103,6 +103,6 @@ def patch(audit: TheAudit) -> Response:
 
 
 def _short(concept: str | None) -> str | None:
-    if concept == NO_CONCEPT:
+    if concept == NIL:
         return "no concept"
     return concept and concept.rpartition("/")[2]

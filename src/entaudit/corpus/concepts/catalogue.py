@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from entaudit.corpus.concepts.identifiers import (
     concept_key,
     public_url,
-    spell_like,
     split_composite,
     vocabulary_name,
 )
@@ -66,6 +65,10 @@ class Catalogue:
                 for part, number in _parts(db, concept)
             ]
 
+    def name(self, concept: str) -> str:
+        """The names of a link's concepts, or nothing if none is known."""
+        return " + ".join(part.name for part in self.describe(concept) if part.name)
+
     def count_missing(self, concepts: Iterable[str]) -> int:
         """Count the given ids that have no entry, or have a part without one."""
         if not self._size:
@@ -114,8 +117,6 @@ class Catalogue:
                 seen.update(level)
                 found += level
             return [_concept(db, number) for number in found[:limit]]
-
-    spell_like = staticmethod(spell_like)
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:

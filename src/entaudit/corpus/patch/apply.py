@@ -18,7 +18,7 @@ from entaudit.corpus.source import PathLike, Source
 from entaudit.corpus.streams import read_head, suffix
 from entaudit.corpus.tables import read_layout
 from entaudit.errors import InputError, UsageError
-from entaudit.files import staged
+from entaudit.files import is_among, staged
 from entaudit.progress import Progress, silent
 
 _FORMAT_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet"}
@@ -88,7 +88,7 @@ def _check_output(out: Path, patch: Path, corpus: Path, changes: Sequence[Change
         return
     others = {corpus.parent / change.source for change in changes if change.source}
     inputs = [patch, corpus, documents_beside(corpus), *others]
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+    if is_among(out, inputs):
         raise UsageError(f"{out} is an input, and apply never changes those. Choose a new name.")
     if out.is_dir():
         raise UsageError(f"{out} is a folder. Name the file to write.")

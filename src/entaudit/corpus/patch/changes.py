@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from entaudit.corpus.ingest import NO_CONCEPT
+from entaudit.corpus.model import NO_CONCEPT
 from entaudit.corpus.sheets import restore
 from entaudit.corpus.tables import read_rows
 from entaudit.errors import InputError

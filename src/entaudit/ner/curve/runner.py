@@ -104,7 +104,7 @@ def _check(grid: Grid, folder: Path, workers: int) -> None:
         seen.add(run)
     inputs = [grid.train, grid.dev, grid.test, grid.triggers, *(p.path for p in grid.predictions)]
     outputs = [folder / name for name in ("results.json", "results.csv", "report.html")]
-    refuse_overwrite(outputs, filter(None, inputs))
+    refuse_overwrite(outputs, [path for path in inputs if path])
 
 
 def _on_cores(jobs: Iterator[Job], workers: int, tick: Callable[[], None]) -> Iterator[Outcome]:
