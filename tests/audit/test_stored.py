@@ -7,10 +7,12 @@ import shutil
 import signal
 import sqlite3
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
+from entaudit import ner
 from entaudit.annotation import migrations
 from entaudit.audit.audit import Audit
 from entaudit.corpus.patch.apply import apply_patch
@@ -27,7 +29,19 @@ NAMES = [
     *("unjudged", "carried", "carried-unfinished", "afresh"),
 ]
 VERSIONS = [*((1, name) for name in NAMES), (2, "hinted"), (2, "known"), (2, "carried")]
-VERSIONS += [(3, name) for name in ("versus", "gate", "weighted", "cut-off")]
+QUESTIONS = ("versus", "gate", "weighted", "cut-off")
+VERSIONS += [(3, name) for name in QUESTIONS]
+VERSIONS += [
+    ("0.2.0", name)
+    for name in (
+        *("finished-0", "finished-1", "extended", "team", "hours", "small", "hinted", "known"),
+        *QUESTIONS,
+        *(f"{name}-unfinished" for name in QUESTIONS),
+        *("versus-hinted", "gate-known", "weighted-known", "cut-off-known"),
+        *("carried", "carried-unfinished", "carried-hinted", "chained", "versus-audit"),
+    )
+]
+RECALL = ("recall", "recall-unnamed", "recall-paragraphs", "recall-hours", "recall-unfinished")
 RETUNED = Tuning(*(value + 3 if isinstance(value, int) else value * 0.7 for value in TUNING))
 
 
@@ -36,6 +50,7 @@ def archives(tmp_path_factory):
     folder = tmp_path_factory.mktemp("frozen")
     for version in "123":
         shutil.unpack_archive(STORED / f"version-{version}.tar.xz", folder / version)
+    shutil.unpack_archive(STORED / "release-0.2.0.tar.xz", folder / "0.2.0")
     return folder
 
 
@@ -102,6 +117,25 @@ def test_a_stored_audit_of_passages_shows_what_it_showed(archives, retuned):
     retuned()
     with Audit(archives / "3" / "passages") as audit:
         assert_holds(audit.status().to_json(), shown(archives / "3")["passages"])
+
+
+@pytest.mark.parametrize("name", RECALL)
+def test_an_audit_of_passages_from_0_2_0_shows_what_it_showed(archives, tmp_path, retuned, name):
+    retuned()
+    then = shown(archives / "0.2.0")["recall"][name]
+    with Audit(shutil.copytree(archives / "0.2.0" / name, tmp_path / name)) as audit:
+        assert_holds(audit.status().to_json(), then["status"])
+        assert [passage.passage_id for passage in audit.next_passages()] == then["next"]
+        assert len(audit.verdicts()) == then["verdicts"]
+
+
+def test_a_folder_of_sentences_from_0_2_0_exports_what_it_exported(archives, tmp_path):
+    then = shown(archives / "0.2.0")["sentences"]
+    folder = shutil.copytree(archives / "0.2.0" / "sentences", tmp_path / "sentences")
+    with ner.open_annotation(folder) as annotation:
+        assert asdict(annotation.tally()) == then["tally"]
+        files = annotation.export(tmp_path / "exported")
+    assert {path.name: path.read_text() for path in files} == then["files"]
 
 
 @pytest.mark.parametrize("name", NAMES)

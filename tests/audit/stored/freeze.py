@@ -1,6 +1,7 @@
 """Freeze audits of simulated corpora with a released entaudit, and note what they show.
 
-Run it once for each release, with that on the path: `python freeze.py NAME.tar.xz [AUDIT…]`.
+Run it once for each release, from the root of that release's checkout:
+`python -m tests.audit.stored.freeze NAME.tar.xz [AUDIT…]`.
 """
 
 import csv
@@ -9,10 +10,14 @@ import random
 import sys
 import tarfile
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 import entaudit
-from entaudit import Hints, Overlap, Settings
+from entaudit import Hints, Overlap, Reading, Settings, ner
+from entaudit.ner.curve.demo import synthetic_sentences
+from tests.ner.test_annotating import LABELS, annotate, client_of
+from tests.passages import Expert, simulated_output
 
 
 def simulated(count=900):
@@ -58,6 +63,47 @@ def go_on(audit, rounds=1000, **options):
     while rounds and audit.status().state == "sampling":
         judge(audit, audit.next_links(), **options)
         rounds -= 1
+
+
+def make_passage_audits(root):
+    """Return what each audit of passages shows."""
+    ours, gold = simulated_output(root, documents=150)
+    audits = {
+        "recall": (Settings(margin=0.08), Reading(), True),
+        "recall-unnamed": (Settings(margin=0.1, seed=1), Reading(), False),
+        "recall-paragraphs": (Settings(margin=0.07), Reading(unit="paragraph"), True),
+        "recall-hours": (Settings(hours=0.2), Reading(), True),
+    }
+    for name, (settings, reading, named) in audits.items():
+        with entaudit.create_audit(root / name, ours, settings, recall=reading) as audit:
+            Expert(audit, gold).finish(named=named, seconds=9)
+    with entaudit.create_audit(root / "recall-unfinished", ours, recall=True) as audit:
+        expert = Expert(audit, gold)
+        for passage in audit.next_passages(batch=True)[:45]:
+            audit.judge(passage.passage_id, expert.version(passage), "Ana")
+    shown = {}
+    for name in [*audits, "recall-unfinished"]:
+        with entaudit.Audit(root / name) as audit:
+            shown[name] = {
+                "status": audit.status().to_json(),
+                "next": [passage.passage_id for passage in audit.next_passages()],
+                "verdicts": len(audit.verdicts()),
+            }
+    with entaudit.Audit(root / "recall") as audit:
+        audit.export_verdicts(root / "recall-export.jsonl")
+    with entaudit.Audit(root / "recall-unnamed") as audit:
+        audit.export_gold(root / "recall-gold.jsonl")
+    return shown
+
+
+def make_sentences(root):
+    """Return the tally and the exported files of a folder of sentences."""
+    ner.write_sentences(root / "pool.txt", synthetic_sentences(300, seed=7))
+    with ner.open_annotation(root / "sentences", root / "pool.txt", labels=LABELS) as annotation:
+        annotate(client_of(annotation), 30)
+        with tempfile.TemporaryDirectory() as folder:
+            files = {path.name: path.read_text() for path in annotation.export(Path(folder, "x"))}
+        return {"tally": asdict(annotation.tally()), "files": files}
 
 
 def make(root):
@@ -139,6 +185,17 @@ def make(root):
         with new(name, ours, **asked) as audit:
             audit.rulings.add("A form counts in any case.", "Lee")
             go_on(audit)
+        with new(f"{name}-unfinished", ours, seed=1, **asked) as audit:
+            go_on(audit, 1)
+    export = root / "team-export.csv"
+    for name in ("gate", "weighted", "cut-off"):
+        asked = questions[name] | {"hints": Hints(known=export, names=False)}
+        with new(f"{name}-known", ours, **asked) as audit:
+            go_on(audit)
+    with new("versus-hinted", ours, versus=theirs, hints=Hints("score"), margin=0.01) as audit:
+        go_on(audit)
+    with new("small", write(root / "small.csv", rows[:200]), margin=0.02) as audit:
+        go_on(audit)
     with entaudit.create_demo(root / "passages", finished=True, recall=True) as audit:
         passages = audit.status().to_json()
 
@@ -153,6 +210,15 @@ def make(root):
         go_on(audit, 2)
         judge(audit, audit.next_links()[:3])
     with new("afresh", release, after="twcs", design="srs") as audit:
+        go_on(audit)
+    with new("carried-hinted", release, after="known") as audit:
+        go_on(audit)
+    for row in rows[4::60]:
+        row["concept"] = "R:" + row["mention"][5:]
+    third = write(root / "links-3.csv", rows[:-20])
+    with new("chained", third, after="carried") as audit:
+        go_on(audit)
+    with new("versus-audit", third, versus=root / "carried", margin=0.01) as audit:
         go_on(audit)
 
     shown = {}
@@ -171,9 +237,14 @@ def make(root):
             }
     (root / "report.json").unlink()
     (root / "patch.jsonl").unlink()
-    (root / "shown.json").write_text(
-        json.dumps({"audits": shown, "tokens": tokens, "passages": passages})
-    )
+    everything = {
+        "audits": shown,
+        "tokens": tokens,
+        "passages": passages,
+        "recall": make_passage_audits(root),
+        "sentences": make_sentences(root),
+    }
+    (root / "shown.json").write_text(json.dumps(everything))
 
 
 if __name__ == "__main__":
