@@ -12,6 +12,8 @@ from entaudit.audit.audit import Audit
 from entaudit.cli.app import main
 from tests.helpers import audit_of, simulated_links
 
+NO_CORPORA = "the real corpora are absent; set ENTAUDIT_DATA to their folder"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -20,13 +22,31 @@ def pytest_collection_finish():
     gc.freeze()  # Or each full collection walks PyTorch, spaCy and every test.
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped_in_ci((yield))
+
+
+def _failed_if_skipped_in_ci(report):
+    """CI installs every dependency, so there a test may be skipped only for want of the corpora."""
+    if report.skipped and os.environ.get("CI") and NO_CORPORA not in str(report.longrepr):
+        report.outcome = "failed"
+        report.longrepr = f"A test may not be skipped in CI. {report.longrepr}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real corpora, which is not part of the repository."""
     default = Path(__file__).parents[2] / "shared" / "data"
     folder = Path(os.environ.get("ENTAUDIT_DATA", default)).resolve()
     if not folder.is_dir():
-        pytest.skip("the real corpora are absent; set ENTAUDIT_DATA to their folder")
+        pytest.skip(NO_CORPORA)
     return folder
 
 
