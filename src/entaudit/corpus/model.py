@@ -109,6 +109,13 @@ class Named(NamedTuple):
     vocabulary: str = ""
 
 
+class SameAs(NamedTuple):
+    """A file's statement that `other` is an alternative id of one of its mentions' concepts."""
+
+    concept: str
+    other: str
+
+
 class Ignored(NamedTuple):
     """An annotation that its format says is no mention. It is counted under its reason."""
 
@@ -127,7 +134,7 @@ class Repaired(NamedTuple):
     way: str
 
 
-Record = Mention | Document | Named | Ignored | Unread | Repaired
+Record = Mention | Document | Named | SameAs | Ignored | Unread | Repaired
 
 
 class Edit(NamedTuple):

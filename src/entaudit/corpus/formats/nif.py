@@ -13,7 +13,16 @@ from pathlib import Path
 from entaudit.corpus.align import aligned, best_fit, overlong, to_characters
 from entaudit.corpus.formats import ReadOptions, expecting, offset
 from entaudit.corpus.markers import composite, is_marker
-from entaudit.corpus.model import Document, Ignored, Mention, Named, Record, Repaired, Span
+from entaudit.corpus.model import (
+    Document,
+    Ignored,
+    Mention,
+    Named,
+    Record,
+    Repaired,
+    SameAs,
+    Span,
+)
 from entaudit.errors import InputError
 from entaudit.files.streams import suffix
 from entaudit.files.turtle import read_triples
@@ -25,6 +34,7 @@ _NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 _ITS = "http://www.w3.org/2005/11/its/rdf#"
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+_OWL = "http://www.w3.org/2002/07/owl#"
 _PROPERTIES = {
     base + name: name
     for base, names in (
@@ -33,6 +43,7 @@ _PROPERTIES = {
         (_ITS, ("taIdentRef", "taClassRef", "taConfidence")),
         (_RDF, ("type",)),
         (_RDFS, ("label",)),
+        (_OWL, ("sameAs",)),
     )
     for name in names
 }
@@ -96,6 +107,24 @@ def _records(path: Path, db: sqlite3.Connection) -> Iterator[Record]:
                     yield record
                     if type(record) is Mention:
                         yield from _names(db, phrase["taIdentRef"], record)
+    yield from _alternative_ids(db)
+
+
+def _alternative_ids(db: sqlite3.Connection) -> Iterator[SameAs]:
+    """Each id that `owl:sameAs` ties to a linked concept, in either direction and by any chain."""
+    db.execute("CREATE INDEX by_alternative ON triples (value) WHERE property = 'sameAs'")
+    query = """
+        WITH RECURSIVE same (concept, other) AS (
+            SELECT value, value FROM triples WHERE property = 'taIdentRef'
+            UNION SELECT concept, value FROM same
+                JOIN triples ON subject = other AND property = 'sameAs'
+            UNION SELECT concept, subject FROM same
+                JOIN triples ON value = other AND property = 'sameAs')
+        SELECT concept, other FROM same WHERE other <> concept ORDER BY 1, 2"""
+    for concept, other in db.execute(query):
+        is_blank_node = ":" not in other
+        if not (is_blank_node or is_marker(concept) or is_marker(other)):
+            yield SameAs(concept, other)
 
 
 def _names(db: sqlite3.Connection, concepts: list[str], mention: Mention) -> Iterator[Named]:
