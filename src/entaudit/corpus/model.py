@@ -14,6 +14,9 @@ NO_CONCEPT = ("-", "-1", "NIL", "nil", "--NME--", "CUI-less", "MESH:-1")
 NIL = "NIL"
 """How a patch says that a mention has no concept."""
 
+UNSTATED = "(words not given)"
+"""The mention where a file has only offsets. The document's text supplies the words, if given."""
+
 Span = tuple[int, int]
 """Characters into a text, with the end exclusive."""
 
@@ -123,7 +126,10 @@ class Ignored(NamedTuple):
 
 
 class Unread(NamedTuple):
-    """A field of a mention without a concept, which may be where the file keeps its ids."""
+    """A field of a mention without a concept, which may be where the file keeps its ids.
+
+    If naming the field cannot help, the remedy follows its name after a semicolon.
+    """
 
     name: str
 
@@ -134,7 +140,13 @@ class Repaired(NamedTuple):
     way: str
 
 
-Record = Mention | Document | Named | SameAs | Ignored | Unread | Repaired
+class Note(NamedTuple):
+    """Whole sentences on how a file was read. The user is told each note once."""
+
+    text: str
+
+
+Record = Mention | Document | Named | SameAs | Ignored | Unread | Repaired | Note
 
 
 class Edit(NamedTuple):

@@ -40,7 +40,7 @@ class Summary:
     an id in scientific notation. `unread` counts the fields of mentions without a concept.
     `own_files` are entaudit's, and were left out. `inherited_texts` came from the release before.
     `repaired` counts the mentions that fit their text only if a file is read in another way.
-    A version 1 snapshot has none of these.
+    `notes` say how it was read, where that is not obvious. A version 1 snapshot has none of these.
 
     If only a random pool of the links came back from a cluster, `pool` is its size. The links,
     unlinked mentions, labels, markers and the strata's links are then the whole corpus's, and all
@@ -71,6 +71,7 @@ class Summary:
     own_files: tuple[str, ...] = ()
     inherited_texts: int = 0
     repaired: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
     pool: int | None = None
     whole: "Summary | None" = None
 
@@ -78,6 +79,18 @@ class Summary:
     def held(self) -> int:
         """The links that are in the snapshot."""
         return self.pool or self.links
+
+    def unread_advice(self) -> str:
+        """Sentences that name the `unread` fields and the ways to read them, or nothing."""
+        fields, remedies = [], []
+        for entry, count in self.unread.items():
+            name, _, remedy = entry.partition("; ")
+            fields.append(f"{name} ({count:,})")
+            remedies.append(remedy or "`columns` concept=NAME reads ids from one")
+        if not fields:
+            return ""
+        advice = ". ".join(dict.fromkeys(remedies))
+        return f"Not read, on unlinked mentions: {', '.join(fields)}. {advice}."
 
     def to_json(self) -> dict[str, Any]:
         fields = {n: list(v) if isinstance(v, tuple) else v for n, v in asdict(self).items()}

@@ -27,12 +27,13 @@ class Peers:
 
     def __init__(self) -> None:
         self.files: list[tuple[Path, str]] = []
-        self._decided: list[Any] = []
+        self._decided: dict[str, Any] = {}
 
-    def once(self, decide: Callable[[PeerFiles], T]) -> T:
-        if not self._decided:
-            self._decided.append(decide(self.files))
-        return cast(T, self._decided[0])
+    def once(self, question: str, decide: Callable[[PeerFiles], T]) -> T:
+        """The answer to a question about all the files, which is decided when first asked."""
+        if question not in self._decided:
+            self._decided[question] = decide(self.files)
+        return cast(T, self._decided[question])
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,8 @@ class Format(Protocol):
     words that only this format has, and from 70 for a shape that others could have too.
 
     From `AFTER_TABLES` on, a file is a link table instead if it has the columns of one.
+
+    A format may also have a `MENTION`, which says what one looks like if a corpus has none.
     """
 
     PRIORITY: int

@@ -71,7 +71,7 @@ def read_layers(path: Path, options: ReadOptions, parse: Parser) -> Iterator[Rec
                         return survey.choose(file, options.columns)
         return survey.choose(path, options.columns)
 
-    chosen = None if options.texts_only else options.peers.once(choose)
+    chosen = None if options.texts_only else options.peers.once("layers", choose)
     for found in parse(path, options):
         yield from records(found, chosen) if isinstance(found, Layered) else [found]
 

@@ -11,6 +11,7 @@ from entaudit.files.streams import open_bytes, read_head, suffix
 
 NAMES = ("bioc", "bioc-xml")
 PRIORITY = 50
+MENTION = "an <annotation> in a passage, a sentence or a document"
 
 _LISTS = {
     name: name + "s"

@@ -18,6 +18,7 @@ from entaudit.files.table_reader import cells_of
 
 NAMES = ("gutbrainie",)
 PRIORITY = 70
+MENTION = 'an item of a document\'s "entities"'
 
 _START = re.compile(r'\s*\{\s*"[^"]*"\s*:\s*\{')
 _KEY = re.compile(r'"(metadata|entities|abstract)"\s*:')

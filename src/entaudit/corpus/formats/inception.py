@@ -29,6 +29,7 @@ from entaudit.files.streams import Readable, read_head, suffix
 
 NAMES = ("inception", "webanno", "xmi", "uima")
 PRIORITY = 45
+MENTION = "a span in a layer of named entities or in a custom layer"
 
 _OTHER_VERSIONS = (
     "other versions of documents, as the curated or else the fullest was read; "
@@ -52,7 +53,7 @@ def recognise(path: Path, head: str) -> bool:
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Record]:
-    plan = options.peers.once(partial(_plan, options))
+    plan = options.peers.once("versions", partial(_plan, options))
     for version, file in _versions([(path, options.name)]):
         # A file that is given for its texts must yield some.
         if version.place in plan.left_out and not options.texts_only:

@@ -15,6 +15,7 @@ from entaudit.files.jsonstream import open_json
 
 NAMES = ("medcat", "medcattrainer")
 PRIORITY = 30
+MENTION = 'an item of a document\'s "annotations"'
 
 _KEPT = ("user", "validated", "correct", "alternative", "irrelevant", "manually_created", "acc")
 

@@ -29,6 +29,7 @@ from entaudit.files.turtle import read_triples
 
 NAMES = ("nif",)
 PRIORITY = 60
+MENTION = "a phrase with a nif:anchorOf or a nif:referenceContext"
 
 _NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 _ITS = "http://www.w3.org/2005/11/its/rdf#"

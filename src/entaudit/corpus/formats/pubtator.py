@@ -17,6 +17,7 @@ from entaudit.files.streams import LONGEST, read_lines, suffix, too_long
 
 NAMES = ("pubtator",)
 PRIORITY = 80
+MENTION = "a line of an id, start, end, text, type and concept, separated by tabs"
 
 # GutBrainIE's articles add lines for authors, journal and year, each with its own letter.
 _TEXT = re.compile(r"([^|\t]+)\|([a-z])\|")

@@ -14,6 +14,7 @@ from entaudit.files.streams import read_lines
 
 NAMES = ("pubtator3", "pubtator-table")
 PRIORITY = 84
+MENTION = "a spelling in the fourth cell of a row"
 
 _TYPES = (
     "Gene|Disease|Chemical|Species|CellLine|Variant|SNP|Chromosome|Genus|Strain|[A-Za-z]*Mutation"

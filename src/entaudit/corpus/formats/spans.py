@@ -43,6 +43,10 @@ NAMES = (
     *("pubannotation", "labelstudio", "label-studio"),
 )
 PRIORITY = 85
+MENTION = (
+    'an item of a list beside a "text", with "start" and "end" (or "begin", "start_offset", '
+    '"start_char" or "span"), or as [start, end, label]'
+)
 
 _USUAL = ("spans", "ents", "entities", "entity_mentions", "mentions", "annotations", "denotations")
 _SIGN = re.compile(

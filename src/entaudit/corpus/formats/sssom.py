@@ -15,6 +15,7 @@ from entaudit.files.table_writer import unguard
 
 NAMES = ("sssom",)
 PRIORITY = 83
+MENTION = "a row below the header"
 
 _REQUIRED = ("predicate_id", "object_id")
 _SLOTS = (*_REQUIRED, "subject_id", "subject_label", "object_label", "predicate_modifier")
