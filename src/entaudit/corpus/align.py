@@ -11,8 +11,8 @@ from typing import TypeVar
 from entaudit.corpus.model import Repaired, Span
 
 # Scripts that put spaces between words. In the others, a mention may start anywhere.
-_LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ӿ]"
-_WORD = re.compile(rf"{_LETTER}+|\S", re.IGNORECASE)
+LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ӿ]"
+_WORD = re.compile(rf"{LETTER}+|\S", re.IGNORECASE)
 _BLOCK = 512
 MARKS = r"""[\"'(),\[\]-]"""
 _MARKS = re.compile(MARKS)
@@ -76,7 +76,7 @@ def only_occurrences(text: str, mentions: Collection[str]) -> dict[str, tuple[Sp
         if not (own := words[mention]):
             return ()
         spaced = r"\s+".join(map(re.escape, mention.split()))
-        pattern = re.compile(f"(?<!{_LETTER}){spaced}(?!{_LETTER})", re.IGNORECASE)
+        pattern = re.compile(f"(?<!{LETTER}){spaced}(?!{LETTER})", re.IGNORECASE)
         rarest = min(range(len(own)), key=lambda i: len(places[own[i]]))
         tried = (
             pattern.match(text, starts[n - rarest]) for n in places[own[rarest]] if n >= rarest

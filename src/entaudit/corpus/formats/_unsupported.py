@@ -6,9 +6,11 @@ This is asked only once reading has failed, so a wrong guess costs no more than 
 import re
 from pathlib import Path
 
+from entaudit.corpus.formats._headerless import is_id, is_number
 from entaudit.errors import InputError
 from entaudit.files.archives import members
 from entaudit.files.streams import open_bytes, read_head, suffix
+from entaudit.files.table_reader import HEADER_WITHIN
 
 _TABLE = "Write its mentions as a link table, with the columns mention and concept."
 _EXPORT = "Export it from INCEpTION, or save it with UIMA, as UIMA CAS XMI or WebAnno TSV 3."
@@ -16,6 +18,12 @@ _SPACY = "Load it in spaCy, and pass the documents to from_spacy or save doc.to_
 _NO_LINKS = "Run a linker on its text, and give the linker's output."
 _UNPACK = "Unpack it, and give the folder."
 _VOCABULARY = "a vocabulary, not a corpus. Give it with `concepts`, beside a corpus of links."
+_NO_HEADER = (
+    "a table with no header, so its columns cannot be told apart. Add a first line that names "
+    "them, such as doc_id, start, end, mention, label and concept. If it is PubTator's or "
+    "neleval's, say so with `format` pubtator, pubtator3 or neleval."
+)
+_HEAD = 20_000
 
 
 def _unread(what: str, remedy: str) -> str:
@@ -101,7 +109,23 @@ def _kind(path: Path, encoding: str) -> str | None:
     for signature, kind in _BY_BYTES.items():
         if start.startswith(signature):
             return kind
-    head = read_head(path, encoding)[:20_000]
+    head = read_head(path, encoding)[:_HEAD]
     if _CONCEPT_TABLE.match(head):
         return _VOCABULARY
-    return next((kind for pattern, kind in _BY_HEAD.items() if re.match(pattern, head)), None)
+    for pattern, kind in _BY_HEAD.items():
+        if re.match(pattern, head):
+            return kind
+    return _NO_HEADER if _starts_without_header(head) else None
+
+
+def _starts_without_header(head: str) -> bool:
+    """Whether each of the first lines has several cells, and a number or an id among them."""
+    if head.lstrip().startswith(("{", "[", "<")):
+        return False
+    lines = [line for line in head.splitlines()[:HEADER_WITHIN] if line.strip()]
+    if len(head) == _HEAD:
+        del lines[-1:]  # it may be cut short
+    rows = [re.split("[\t,;|]", line) for line in lines]
+    return bool(rows) and all(
+        len(cells) > 1 and any(is_number(cell) or is_id(cell) for cell in cells) for cells in rows
+    )

@@ -9,6 +9,13 @@ from pathlib import Path
 
 from entaudit.corpus.align import aligned, best_fit
 from entaudit.corpus.formats import Copy, ReadOptions, offset
+from entaudit.corpus.formats._headerless import (
+    could_be_concept,
+    first_rows,
+    has_offsets,
+    is_type,
+    mostly,
+)
 from entaudit.corpus.formats._relations import ConceptRelations
 from entaudit.corpus.formats._splicing import Rewrite, copy_rewriting, line_spans
 from entaudit.corpus.model import NIL, Document, Ignored, Mention, Record, Repaired
@@ -21,7 +28,7 @@ MENTION = "a line of an id, start, end, text, type and concept, separated by tab
 
 # GutBrainIE's articles add lines for authors, journal and year, each with its own letter.
 _TEXT = re.compile(r"([^|\t]+)\|([a-z])\|")
-_START = re.compile(r'\s*(?:[^|\t\n"{<]+\|t\||[^|\t\n"{<]+\t\d+\t\d+\t[^\t\n]+\t[^\t\n]*\t)')
+_TITLE = re.compile(r'\s*[^|\t\n"{<]+\|t\|')
 
 
 @dataclass
@@ -36,7 +43,20 @@ class _Block:
 
 
 def recognise(path: Path, head: str) -> bool:
-    return suffix(path) == ".pubtator" or bool(_START.match(head))
+    return suffix(path) == ".pubtator" or bool(_TITLE.match(head)) or _is_mentions_alone(head)
+
+
+def _is_mentions_alone(head: str) -> bool:
+    """Whether the lines hold words as long as their spans, then a type, and then a concept."""
+    rows = first_rows(head)
+    if not rows or len(rows[0]) < 6 or not has_offsets(rows[0]):
+        return False
+    mentions = [cells for cells in rows if len(cells) >= 6 and has_offsets(cells)]
+    return (
+        mostly(len(cells[3]) == int(cells[2]) - int(cells[1]) for cells in mentions)
+        and mostly(is_type(cells[4]) for cells in mentions)
+        and mostly(could_be_concept(cells[5]) for cells in mentions)
+    )
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Record]:

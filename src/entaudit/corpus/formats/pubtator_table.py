@@ -8,6 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from entaudit.corpus.formats import ReadOptions
+from entaudit.corpus.formats._headerless import (
+    could_be_concept,
+    first_rows,
+    is_id,
+    is_number,
+    mostly,
+)
 from entaudit.corpus.model import Ignored, Mention, Record
 from entaudit.errors import InputError
 from entaudit.files.streams import read_lines
@@ -20,12 +27,22 @@ _TYPES = (
     "Gene|Disease|Chemical|Species|CellLine|Variant|SNP|Chromosome|Genus|Strain|[A-Za-z]*Mutation"
 )
 _HEADER = r"PMID\tType\tConcept.?ID\tMentions\tResource"
-_START = re.compile(rf"\s*(?:{_HEADER}|[0-9]+\t(?:{_TYPES})(?:\t[^\t\r\n]*){{2}}\t[A-Za-z])", re.I)
+_ROW = re.compile(rf"\s*[0-9]+\t(?:{_TYPES})(?:\t[^\t\r\n]*){{2}}\t[A-Za-z]", re.IGNORECASE)
 _UNMENTIONED = Ignored("PubTator rows without a mention, which come from indexing")
 
 
 def recognise(path: Path, head: str) -> bool:
-    return bool(_START.match(head))
+    if re.match(_HEADER, head.lstrip(), re.IGNORECASE):
+        return True
+    if not _ROW.match(head):
+        return False
+    rows = [cells for cells in first_rows(head) if len(cells) == 5]
+    # Another table may have its mentions before its concepts, or its concepts last.
+    return (
+        mostly(could_be_concept(cells[2]) for cells in rows)
+        and not mostly(is_id(cells[3]) or is_number(cells[3]) for cells in rows)
+        and not mostly(is_id(cells[4]) for cells in rows)
+    )
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Record]:
