@@ -36,6 +36,12 @@ _TUNING_1 = {
 _TUNING_3 = """prediction_prior group_prior far_side_share betting_prior farthest_bet
     most_staked_at_threshold threshold_round_share threshold_growth cut_off_optimism_sd
     cut_off_start burst_prior passage_prior passage_variance_floor"""
+_TUNING_4 = {
+    "whole_link_reach": 0,
+    "lenient_at_margin": True,
+    "level_variance_correction": 0,
+    "sparse_level_decay": 2,
+}
 _TABLES_2 = """
     DROP TABLE draws;
     CREATE TABLE draws (block INTEGER PRIMARY KEY AUTOINCREMENT, part INTEGER NOT NULL,
@@ -122,4 +128,14 @@ def ask_further_questions(db: sqlite3.Connection) -> None:
     db.execute("UPDATE facts SET json = ? WHERE name = 'settings'", (json.dumps(settings),))
 
 
-MIGRATIONS = (store_the_method, ask_further_questions)
+def correct_the_bounds(db: sqlite3.Connection) -> None:
+    """Version 4 has wider bounds in places. An older audit goes on stopping by its own."""
+    stored = db.execute("SELECT json FROM facts WHERE name = 'settings'").fetchone()
+    if stored is None:
+        return  # A folder of sentences has no settings.
+    settings = json.loads(stored[0])
+    settings["tuning"] |= _TUNING_4
+    db.execute("UPDATE facts SET json = ? WHERE name = 'settings'", (json.dumps(settings),))
+
+
+MIGRATIONS = (store_the_method, ask_further_questions, correct_the_bounds)

@@ -42,6 +42,14 @@ class Estimate(NamedTuple):
             low, high = min(max(low, least), estimate), max(min(high, most), estimate)
         return Estimate(estimate, low, high, *self[3:])
 
+    def is_wider_than(self, other: "Estimate") -> bool:
+        """Whether either bound lies beyond the other's."""
+        return self.low < other.low - 1e-9 or self.high > other.high + 1e-9
+
+    def widened_to(self, other: "Estimate") -> "Estimate":
+        """The same estimate, with bounds that take in the other's too."""
+        return self._replace(low=min(self.low, other.low), high=max(self.high, other.high))
+
     def shifted_into(self, least: float, most: float) -> "Estimate":
         """Moved into range with its interval, so that an overshoot cannot narrow it."""
         shift = min(max(self.estimate, least), most) - self.estimate

@@ -56,6 +56,7 @@ class Evidence:
         self.history: list[Estimate | None] = [question.foregone] if question.foregone else []
         self.margins: dict[int | None, float] = {}
         """The targets in force, for the whole corpus (None) and for strata."""
+        self._margins_by_round: list[dict[int | None, float]] = []
         self._means: dict[tuple[int | None, float | None], Means] = {}
         self._judged: dict[tuple[int, ...], tuple[Ints, Ints]] = {}
         self._subsamples: dict[int | None, list[Subsample]] = {}
@@ -80,6 +81,7 @@ class Evidence:
             return False
         self.depths, self._means = depths, {}
         self.completed.append(depths)
+        self._margins_by_round.append(self.margins)
         answer = self.question.conclude(self, None, self.margins.get(None))
         if answer and self.question.overlaps:
             answer = answer._replace(judged=len(self.shown(self.completed[0], depths)))
@@ -98,6 +100,21 @@ class Evidence:
             return self
         other = Evidence(self.question, [sample.settled() for sample in self.samples])
         other.depths = self.depths
+        return other
+
+    def corrected(self) -> "Evidence":
+        """The same rounds with today's bounds: itself, unless the audit began with narrower ones.
+
+        Such an audit still sizes its rounds and stops by its own bounds, so it stays finished.
+        """
+        if (question := self.question.corrected()) is None:
+            return self
+        samples = [question.sample(part, s.draws, s.said) for part, s in enumerate(self.samples)]
+        other = Evidence(question, samples)
+        for depths, margins in zip(self.completed[1:], self._margins_by_round, strict=True):
+            other.margins = margins
+            other.complete(depths)
+        other.margins = self.margins
         return other
 
     def answer(self, stratum: int | None = None) -> Estimate | None:

@@ -13,6 +13,8 @@ from entaudit.sampling.tuning import Tuning
 
 Bounds = tuple[float, float]
 
+_ROUNDING = 1e-6
+
 
 @lru_cache(maxsize=16)
 def critical_value(confidence: float) -> float:
@@ -22,6 +24,29 @@ def critical_value(confidence: float) -> float:
 def corrected_size(judged: int, links: int) -> float:
     """The independent verdicts that a simple random sample without replacement is worth."""
     return judged * (links - 1) / (links - judged) if judged < links else math.inf
+
+
+def in_whole_links(
+    estimate: float, low: float, high: float, links: float, tuning: Tuning
+) -> Bounds:
+    """The bounds of a share of so many links, rounded outward where they lie close to it.
+
+    A size that is corrected for the finite population shrinks an interval smoothly, but the truth
+    moves a whole link at a time. Without this, 400 verdicts of 500 can cover as little as 0.80.
+    """
+    if not 0 < links < math.inf:
+        return low, high
+    if (estimate - low) * links < tuning.whole_link_reach:
+        low = math.floor(low * links + _ROUNDING) / links
+    if (high - estimate) * links < tuning.whole_link_reach:
+        high = math.ceil(high * links - _ROUNDING) / links
+    return low, high
+
+
+def rounded_outward(found: Estimate, links: float, tuning: Tuning) -> Estimate:
+    """An estimate with its bounds `in_whole_links`."""
+    low, high = in_whole_links(found.estimate, found.low, found.high, links, tuning)
+    return found._replace(low=low, high=high)
 
 
 @lru_cache(maxsize=4096)
@@ -46,16 +71,22 @@ def bounds(
     confidence: float,
     margin: float | None,
     tuning: Tuning,
+    links: float = math.inf,
 ) -> Bounds:
-    """Any interval but Wald's and the betting one. `margin` is the target, if there is one."""
+    """The bounds of any interval but Wald's and the betting one, for a share of so many `links`.
+
+    `margin` is the target, if there is one.
+    """
     estimate = min(max(estimate, 0.0), 1.0)
     if interval is Interval.FIXED_WIDTH and margin is not None:
-        return fixed_width(estimate, size, confidence, margin, tuning)
+        return fixed_width(estimate, size, confidence, margin, tuning, links)
     if interval is Interval.WILSON:
-        return wilson(estimate, size, confidence)
-    if interval is Interval.HPD:
-        return highest_density(estimate, size, confidence)
-    return korn_graubard(estimate, size, confidence)
+        low, high = wilson(estimate, size, confidence)
+    elif interval is Interval.HPD:
+        low, high = highest_density(estimate, size, confidence)
+    else:
+        low, high = korn_graubard(estimate, size, confidence)
+    return in_whole_links(estimate, low, high, links, tuning)
 
 
 def wald(estimate: float, variance: float | None, confidence: float) -> Bounds:
@@ -71,7 +102,12 @@ def korn_graubard(estimate: float, size: float, confidence: float) -> Bounds:
 
 
 def fixed_width(
-    estimate: float, size: float, confidence: float, margin: float, tuning: Tuning
+    estimate: float,
+    size: float,
+    confidence: float,
+    margin: float,
+    tuning: Tuning,
+    links: float = math.inf,
 ) -> Bounds:
     """Korn and Graubard's interval, with its tails spent where a stopped audit needs them.
 
@@ -79,16 +115,17 @@ def fixed_width(
     edge can only be missed from below, so its test puts the whole of alpha in that one tail.
     """
     if estimate < 0.5:
-        low, high = fixed_width(1 - estimate, size, confidence, margin, tuning)
+        low, high = fixed_width(1 - estimate, size, confidence, margin, tuning, links)
         return 1 - high, 1 - low
     right, wrong, alpha = estimate * size, (1 - estimate) * size, 1 - confidence
     edge = max(round(1 - 2 * margin, 12), math.pow(alpha / 2, 1 / tuning.fewest_links))
     allowance = min(tuning.stopping_allowance * (2 * estimate - 1) * min(wrong, 1), right)
-    low = min(_least(right - allowance, wrong + allowance, alpha / 2), edge)
+    low = _least(right - allowance, wrong + allowance, alpha / 2)
     high = 1 - _least(wrong, right, alpha)
     if high < edge:
         high = min(1 - _least(wrong, right, alpha / 2), edge)
-    return low, high
+    low, high = in_whole_links(estimate, low, high, links, tuning)
+    return min(low, edge), high
 
 
 def widened(estimate: float, low: float, high: float, margin: float, tuning: Tuning) -> Bounds:

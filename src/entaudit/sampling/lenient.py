@@ -12,7 +12,7 @@ from entaudit.sampling.standing import Standing
 def lenient_accuracy(standing: Standing) -> Estimate | None:
     if tally := standing.tally:
         return census(tally.total(), tally[CORRECT] + tally[TOO_GENERAL], tally[UNDECIDED])
-    return forgiving(standing.rounds.evidence) if standing.overall else None
+    return forgiving(standing.evidence) if standing.overall else None
 
 
 def forgiving(strict: Evidence) -> Estimate | None:
@@ -25,10 +25,13 @@ def forgiving(strict: Evidence) -> Estimate | None:
         for part, s in enumerate(strict.samples)
     ]
     lenient = Evidence(question, samples)
-    lenient.depths, lenient.margins = strict.depths, strict.margins
+    lenient.depths = strict.depths
+    # The audit did not stop on this figure, and the margin's edge would cap its low bound.
+    if question.settings.tuning.lenient_at_margin:
+        lenient.margins = strict.margins
     if isinstance(question, Release):
         return _carried(strict, lenient)
-    found = question.conclude(lenient, None, strict.margins.get(None))
+    found = question.conclude(lenient, None, lenient.margins.get(None))
     if found and found.estimate == strict.latest.estimate:
         found = strict.latest  # whose round may have ended under an earlier target
     return found and found.cut(0, 1)

@@ -206,5 +206,13 @@ class Sample:
             population = None if settings.sampler.with_replacement else domain.links
             bets = settings.confidence, settings.margin, population, settings.tuning.most_staked
             return mean, *betting_bounds(run_means(values, sample.turn), *bets), None
-        kind = settings.interval, settings.confidence, margin, settings.tuning
-        return mean, *intervals.bounds(mean, size, *kind), size
+        low, high = intervals.bounds(
+            estimate=mean,
+            size=size,
+            interval=settings.interval,
+            confidence=settings.confidence,
+            margin=margin,
+            tuning=settings.tuning,
+            links=domain.links,
+        )
+        return mean, low, high, size

@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -35,6 +36,8 @@ class Standing:
     """Positions are distinct, and in the order in which to show the links."""
 
     rounds: Rounds
+    evidence: Evidence
+    """The completed rounds, with the bounds to show. See `Evidence.corrected`."""
     state: State
     overall: Estimate | None
     strata: tuple[Estimate | None, ...]
@@ -55,14 +58,26 @@ class Standing:
 
     @property
     def besides(self) -> dict[str, Estimate]:
-        evidence = self.rounds.evidence
-        return evidence.question.besides(evidence) if evidence.history else {}
+        """The question's other figures, by name."""
+        return _besides(self.evidence, None)
+
+    def besides_in(self, stratum: int) -> dict[str, Estimate]:
+        """Those of the other figures that a stratum has too."""
+        return _besides(self.evidence, stratum)
+
+    @cached_property
+    def widened(self) -> bool:
+        """Whether any bound is wider than the release that created the audit showed it."""
+        if self.evidence is self.rounds.evidence or self.tally:
+            return False
+        pairs = zip(_every_figure(self.evidence), _every_figure(self.rounds.evidence), strict=True)
+        return any(now and then and now.is_wider_than(then) for now, then in pairs)
 
     def share(self, outcome: int) -> Estimate | None:
         """The share of all links that have an outcome."""
         if self.tally:
             return census(self.tally.total(), self.tally[outcome])
-        return self.rounds.evidence.share(outcome)
+        return self.evidence.share(outcome)
 
     def batch(self) -> Ints:
         """The links that the worst case needs, in the order in which to judge them."""
@@ -140,19 +155,20 @@ def standing_of(rounds: Rounds) -> Standing:
     ahead = ahead[np.isin(ahead, pending) & ~np.isin(ahead, awaiting)]
     begun = evidence.shown(evidence.completed[0], rounds.open or evidence.depths)
 
-    def published(estimate: Estimate | None) -> Estimate | None:
-        return estimate and estimate.cut(*evidence.question.range)
-
-    strata = (
-        evidence.answer(h) if evidence.question.covers(h) or h in evidence.margins else None
-        for h in range(len(evidence.question.totals.links))
-    )
+    corrected = evidence.corrected()
+    history, strata = _history(evidence), _strata(evidence)
+    if corrected is not evidence:
+        history, strata = (
+            _widened(history, _history(corrected)),
+            _widened(strata, _strata(corrected)),
+        )
     return Standing(
         rounds=rounds,
+        evidence=corrected,
         state=state,
-        overall=published(evidence.latest),
-        strata=tuple(map(published, strata)),
-        history=tuple(filter(None, map(published, evidence.history))),
+        overall=history[-1] if history else None,
+        strata=tuple(strata),
+        history=tuple(filter(None, history)),
         used=evidence.counted(),
         awaiting=awaiting,
         ahead=ahead,
@@ -160,6 +176,45 @@ def standing_of(rounds: Rounds) -> Standing:
         remaining=len(awaiting) + len(ahead) + beyond if state is State.SAMPLING else 0,
         reached=rounds.reached,
     )
+
+
+def _history(evidence: Evidence) -> list[Estimate | None]:
+    """The answer after each completed round, within the question's range."""
+    return [answer and answer.cut(*evidence.question.range) for answer in evidence.history]
+
+
+def _strata(evidence: Evidence) -> list[Estimate | None]:
+    """Each stratum's answer, within the question's range."""
+    question = evidence.question
+    answers = (
+        evidence.answer(h) if question.covers(h) or h in evidence.margins else None
+        for h in range(len(question.totals.links))
+    )
+    return [answer and answer.cut(*question.range) for answer in answers]
+
+
+def _besides(evidence: Evidence, stratum: int | None) -> dict[str, Estimate]:
+    if not evidence.history:
+        return {}
+    if stratum is None:
+        return evidence.question.besides(evidence)
+    return evidence.question.besides_in(evidence, stratum)
+
+
+def _every_figure(evidence: Evidence) -> Iterator[Estimate | None]:
+    yield from _history(evidence)
+    yield from _strata(evidence)
+    for stratum in (None, *range(len(evidence.question.totals.links))):
+        yield from _besides(evidence, stratum).values()
+    yield from map(evidence.share, (CORRECT, WRONG, TOO_GENERAL, UNDECIDED))
+
+
+def _widened(
+    stored: Sequence[Estimate | None], corrected: Sequence[Estimate | None]
+) -> list[Estimate | None]:
+    """The stored estimates, with bounds that take in the corrected ones."""
+    pairs = zip(stored, corrected, strict=True)
+    return [old.widened_to(new) if old and new else old for old, new in pairs]
 
 
 def foreseen(rounds: Rounds) -> Ints:

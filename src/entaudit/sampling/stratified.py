@@ -22,9 +22,12 @@ def weighted_mean(
     settings: Settings,
     margin: float | None,
     pool: float = math.inf,
+    links: float = math.inf,
 ) -> Estimate | None:
-    """The weights add up to 1. If the parts make up only a random pool of the links, `pool` is its
-    effective size. A part without a verdict counts as one verdict of the others' average.
+    """The accuracy of so many `links`, from that of their parts, whose weights add up to 1.
+
+    If the parts make up only a random pool of the links, `pool` is its effective size. A part
+    without a verdict counts as one verdict of the others' average.
     """
     seen = [(weight, mean) for weight, mean in parts if mean and weight]
     if not seen:
@@ -33,8 +36,9 @@ def weighted_mean(
     average = sum(w * mean.estimate for w, mean in sampled) / sum(w for w, _ in sampled)
     unseen = Estimate(average, average, average, size=1)
     every = [(weight, mean or unseen) for weight, mean in parts if weight]
+    tuning = settings.tuning
     effect, rarer = design_effect(seen, settings)
-    estimate = gap = sparse = 0.0
+    estimate = gap = sparse = lost = 0.0
     right, wrong = [], []
     for weight, (mean, low, high, judged, undecided, size, _) in every:
         size = (size or 1) / effect if judged else 1
@@ -42,16 +46,21 @@ def weighted_mean(
         right.append((weight, low, size))
         wrong.append((weight, 1 - high, size))
         # A few verdicts cannot show their part's variance, so it borrows the average one.
-        sparse += (1 - weight) * (2 * weight / (max(judged, 1) + 1)) ** 2 / size
+        borrowing = (2 / (max(judged, 1) + 1)) ** tuning.sparse_level_decay
+        sparse += (1 - weight) * weight**2 * borrowing / size
+        # Each part's mean takes a degree of freedom, or a useless hint would narrow the interval.
+        if judged > 1 and size != math.inf:
+            own = weight**2 * mean * (1 - mean)
+            lost += (1 - weight) * own * (judged / (judged - 1) / size - 1 / (size + 1))
     seen_links = sum(mean.judged for _, mean in sampled)
     borrowed = (average * seen_links + 1) / (seen_links + 2)
     extra = sparse * borrowed * (1 - borrowed) + estimate * (1 - estimate) / (pool + 1)
+    extra += tuning.level_variance_correction * lost
     # Stopping and allocation both flatter the commoner outcome, so the far bound needs less.
-    tuning = settings.tuning
     far = 1 - tuning.far_bound_relief * rarer / (rarer + tuning.spread_prior_errors)
     added = (1, far) if estimate >= 0.5 else (far, 1)
-    low = min(_low_bound(right, added[0], extra, pool, settings, margin), estimate)
-    high = max(1 - _low_bound(wrong, added[1], extra, pool, settings, margin), estimate)
+    low = min(_low_bound(right, added[0], extra, pool, settings, margin, links), estimate)
+    high = max(1 - _low_bound(wrong, added[1], extra, pool, settings, margin, links), estimate)
     exact = pool == math.inf and all(size == math.inf for *_, size in right)
     if margin is not None and settings.interval is Interval.FIXED_WIDTH and not exact:
         low, high = intervals.widened(estimate, low, high, margin, tuning)
@@ -77,6 +86,7 @@ def _low_bound(
     pool: float,
     settings: Settings,
     margin: float | None,
+    links: float,
 ) -> float:
     mean = sum(weight * share for weight, share, _ in terms)
     variance = extra_variance + sum(w * w * share * (1 - share) / (n + 1) for w, share, n in terms)
@@ -92,5 +102,13 @@ def _low_bound(
         return mean
     total = max(mean * (1 - mean) / variance - 1, 1e-6)
     hits, misses = mean * total, max((1 - mean) * total - 1, 0)
-    kind = settings.interval, settings.confidence, margin, settings.tuning
-    return intervals.bounds(hits / (hits + misses), hits + misses, *kind)[0]
+    low, _ = intervals.bounds(
+        estimate=hits / (hits + misses),
+        size=hits + misses,
+        interval=settings.interval,
+        confidence=settings.confidence,
+        margin=margin,
+        tuning=settings.tuning,
+        links=links,
+    )
+    return low

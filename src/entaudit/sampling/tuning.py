@@ -25,6 +25,10 @@ class Tuning(NamedTuple):
     """The share of the margin by which `fixed-width` may widen an interval to fill it."""
     most_staked: float
     """The share of the wealth that `betting` may lose on one draw."""
+    whole_link_reach: float
+    """A bound within so many links of its estimate is rounded outward to a whole link."""
+    lenient_at_margin: bool
+    """Whether the lenient accuracy's tails are spent as the strict one's are, for its margin."""
 
     # Rounds, where a question has one part.
     fewest_links: int
@@ -56,6 +60,10 @@ class Tuning(NamedTuple):
     """`prior_mixed_groups` for each level, since several levels share the doubt."""
     far_bound_relief: float
     """How much of a verdict the bound toward the nearer end of 0 to 1 is spared, at most."""
+    level_variance_correction: float
+    """How much is restored of the variance that is lost by estimating each level's own mean."""
+    sparse_level_decay: float
+    """The power of 2 / (verdicts + 1) by which a level borrows the average level's variance."""
     level_prior: float
     """The verdicts that it takes for a level's own error rate to count as much as the trend."""
     trend_prior: float
@@ -110,6 +118,8 @@ TUNING = Tuning(
     stopping_allowance=0.3,
     most_widening=0.2,
     most_staked=0.75,
+    whole_link_reach=30,
+    lenient_at_margin=False,
     fewest_links=30,
     optimism_sd=1.2,
     long_round_share=0.8,
@@ -123,6 +133,8 @@ TUNING = Tuning(
     tolerance=1e-12,
     level_mixed_groups=1,
     far_bound_relief=0.7,
+    level_variance_correction=1,
+    sparse_level_decay=4,
     level_prior=3,
     trend_prior=2,
     level_round_share=0.5,
@@ -144,3 +156,12 @@ TUNING = Tuning(
     seconds_per_switch=11.59,
     fewest_times=3,
 )
+
+_CORRECTIONS = {"whole_link_reach": 30, "level_variance_correction": 1}
+"""Audits from before format 4 hold 0 for these, which made some of their bounds too narrow."""
+
+
+def corrected(tuning: Tuning) -> Tuning:
+    """An audit's constants, with any correction to the bounds that was made after it began."""
+    lacking = {name: value for name, value in _CORRECTIONS.items() if not getattr(tuning, name)}
+    return Tuning(**tuning._asdict() | lacking)

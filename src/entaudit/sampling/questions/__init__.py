@@ -15,6 +15,7 @@ from entaudit.sampling.estimate import Estimate, Means
 from entaudit.sampling.frame import Frame, Numbers, Totals
 from entaudit.sampling.parts import Depth, Part, Sample
 from entaudit.sampling.settings import Settings
+from entaudit.sampling.tuning import corrected
 
 
 class Seen(Protocol):
@@ -93,6 +94,21 @@ class Question:
     def besides(self, seen: Seen) -> dict[str, Estimate]:
         """Other figures that the same verdicts give, by name."""
         return {}
+
+    def besides_in(self, seen: Seen, stratum: int) -> dict[str, Estimate]:
+        """Those of the other figures that a stratum has too."""
+        return {}
+
+    def corrected(self) -> "Question | None":
+        """The same question with today's bounds, if it was stored with some that are too narrow.
+
+        It must have the same parts and give the same estimates.
+        """
+        tuning = corrected(self.settings.tuning)
+        if tuning == self.settings.tuning:
+            return None
+        settings = Settings.from_json(self.settings.to_json() | {"tuning": tuning})
+        return type(self)(settings, self.totals, **self.fields)
 
     def to_json(self) -> dict[str, Any]:
         return {"name": type(self).__module__.rpartition(".")[2], **self.fields}

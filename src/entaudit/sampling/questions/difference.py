@@ -74,6 +74,9 @@ class Difference(Weighted):
     def besides(self, seen: Seen) -> dict[str, Estimate]:
         return {"correct_links": self.correct_links(seen, None)}
 
+    def besides_in(self, seen: Seen, stratum: int) -> dict[str, Estimate]:
+        return {"correct_links": self.correct_links(seen, stratum)}
+
     def correct_links(self, seen: Seen, stratum: int | None) -> Estimate:
         """How many more links the corpus has right than the other output."""
         ours, theirs = links_of(self.spans.sum(axis=0).tolist())

@@ -57,17 +57,18 @@ class Hinted(Question):
     ) -> Estimate | None:
         weights, pool = self.weights(stratum)
         levels, known = weights[: self.levels], sum(weights[self.levels :])
+        links = self.totals.domain(stratum).links
         if not known:
-            return weighted_mean(
-                list(zip(levels, means, strict=False)), self.settings, margin, pool
-            )
+            parts = list(zip(levels, means, strict=False))
+            return weighted_mean(parts, self.settings, margin, pool, links)
         if (exact := means[-1]) is None or not any(levels):
             return exact
         # The known links say nothing of the others, which have an interval of their own.
         rest = 1 - known
         parts = [(weight / rest, mean) for weight, mean in zip(levels, means, strict=False)]
         wider = margin and min(margin / rest, 0.5)
-        if (others := weighted_mean(parts, self.settings, wider, pool * rest**2)) is None:
+        others = weighted_mean(parts, self.settings, wider, pool * rest**2, round(links * rest))
+        if others is None:
             return None
         estimate, low, high = (
             rest * a + known * b for a, b in zip(others[:3], exact[:3], strict=True)

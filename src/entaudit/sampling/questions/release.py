@@ -14,7 +14,7 @@ import numpy as np
 from entaudit.sampling.draws import Draws
 from entaudit.sampling.estimate import UNKNOWN, Estimate, Means, combine
 from entaudit.sampling.frame import Frame, Totals, without_replacement
-from entaudit.sampling.intervals import critical_value
+from entaudit.sampling.intervals import critical_value, rounded_outward
 from entaudit.sampling.parts import Part
 from entaudit.sampling.questions import Question, Seen
 from entaudit.sampling.settings import Settings
@@ -67,10 +67,11 @@ class Release(Question):
         self, means: Means, stratum: int | None = None, margin: float | None = None
     ) -> Estimate | None:
         counts = self.whole if stratum is None else self.strata[stratum]
-        if counts is None:
-            return means[FRESH]
-        carried = _carried(counts, means).shifted_into(0, 1)
-        return _pooled(carried, means[FRESH], self._weight(carried, means[FRESH]))
+        found = means[FRESH]
+        if counts is not None:
+            carried = _carried(counts, means).shifted_into(0, 1)
+            found = _pooled(carried, found, self._weight(carried, found))
+        return found and self._in_whole_links(found, self.totals.domain(stratum).links)
 
     def share(self, outcome: int, shares: Means, means: Means) -> Estimate | None:
         """With the weights of the accuracy, so that the shares add up."""
@@ -78,14 +79,19 @@ class Release(Question):
             return None
         weight = self._weight(_carried(self.whole, means).shifted_into(0, 1), means[FRESH])
         carried = _carried(ReleaseCounts(*counts), shares).shifted_into(0, 1)
-        return _pooled(carried, shares[FRESH], weight)
+        return self._in_whole_links(_pooled(carried, shares[FRESH], weight), self.whole.links_now)
 
     def covers(self, stratum: int) -> bool:
         return self.strata[stratum] is not None
 
     def besides(self, seen: Seen) -> dict[str, Estimate]:
         """The new accuracy less the old, in which most of the old estimate's error cancels."""
-        return {"change": _carried(self.whole, seen.means(), less_before=1).shifted_into(-1, 1)}
+        # The change is no share of the links, so it is each of its terms that is rounded.
+        means = [
+            mean and self._in_whole_links(mean, part.totals.whole.links)
+            for mean, part in zip(seen.means(), self.parts, strict=True)
+        ]
+        return {"change": _carried(self.whole, means, less_before=1).shifted_into(-1, 1)}
 
     def sequence(
         self, part: int, frame: Frame, seed: int, turns: int, stratum: int | None = None
@@ -102,6 +108,9 @@ class Release(Question):
         ranks = without_replacement(free, chance)
         more = ranks + taken.searchsorted(ranks, side="right")
         return Draws.of_links(frame, np.concatenate((position, more)), stratum)
+
+    def _in_whole_links(self, share: Estimate, links: int) -> Estimate:
+        return rounded_outward(share, links, self.settings.tuning)
 
     def _changed(self, side: str) -> Totals:
         """The links of one side in each stratum that is carried over, and then the rest."""
