@@ -42,6 +42,9 @@ VERSIONS += [
     )
 ]
 RECALL = ("recall", "recall-unnamed", "recall-paragraphs", "recall-hours", "recall-unfinished")
+SENTENCES = {"headline", "finding", "basis", "goal", "forgiving", "time", "title", "caveat"}
+OUTWARD = {"low": -1, "high": 1, "margin": 1, "remaining": 1, "minutes_left": 1}
+"""The way in which each of these may move where bounds were corrected."""
 RETUNED = Tuning(*(value + 3 if isinstance(value, int) else value * 0.7 for value in TUNING))
 
 
@@ -79,15 +82,25 @@ def shown(frozen):
     return json.loads((frozen / "shown.json").read_text())
 
 
-def assert_holds(now, then, path=""):
-    """Everything in `then` is in `now`, which may have gained fields."""
+def says_widened(audit):
+    return audit._records.live.standing().widened
+
+
+def assert_holds(now, then, path="", widened=False):
+    """Every figure in `then` is in `now`, which may have gained fields and reworded sentences.
+
+    If the audit says that its bounds were `widened`, they may be wider but never narrower.
+    """
     if isinstance(then, dict):
         for key, value in then.items():
-            assert_holds(now[key], value, f"{path}.{key}")
+            if widened and key in OUTWARD and value is not None:
+                assert OUTWARD[key] * (now[key] - value) > -1e-11, f"{path}.{key}"
+            elif key not in SENTENCES:
+                assert_holds(now[key], value, f"{path}.{key}", widened)
     elif isinstance(then, list):
         assert len(now) == len(then), path
         for index, pair in enumerate(zip(now, then, strict=True)):
-            assert_holds(*pair, f"{path}[{index}]")
+            assert_holds(*pair, f"{path}[{index}]", widened)
     else:
         assert now == (pytest.approx(then, abs=1e-11) if isinstance(then, float) else then), path
 
@@ -101,12 +114,13 @@ def test_a_stored_audit_shows_what_it_showed(archives, tmp_path, retuned, versio
         retuned()
     for _ in ("migrated", "reopened"):
         with Audit(folder) as audit:
-            assert_holds(audit.status().to_json(), then["status"])
+            widened = says_widened(audit)
+            assert_holds(audit.status().to_json(), then["status"], widened=widened)
             report = json.loads(render(audit.state(), ".json"))
             for section in ("history", "sample", "annotators", "agreement", "release", "corpus"):
-                assert_holds(report[section], then["report"][section], section)
+                assert_holds(report[section], then["report"][section], section, widened)
             if not then["status"]["undecided"] and then["report"]["kinds"]["wrong"]:
-                assert_holds(report["kinds"], then["report"]["kinds"])
+                assert_holds(report["kinds"], then["report"]["kinds"], widened=widened)
             assert [link.link_id for link in audit.next_links()] == then["next"]
             assert len(audit.verdicts()) == then["verdicts"]
             audit.write_patch(tmp_path / "patch.jsonl")
@@ -159,7 +173,8 @@ def test_the_first_frozen_audits_open_whole_and_carry_on(tmp_path, name):
     with Audit(tmp_path / name) as audit:
         status = audit.status()
         assert status.done
-        assert [status.estimate, status.low, status.high] == pytest.approx(then["figures"])
+        figure = dict(zip(("estimate", "low", "high"), then["figures"], strict=True))
+        assert_holds(status.to_json(), figure, widened=says_widened(audit))
         assert len(audit.verdicts()) == then["verdicts"]
         assert len(audit.corrections.corrected()) == then["corrections"]
         assert audit.catalogue.describe("R:1")[0].name == "the first form"
@@ -225,7 +240,8 @@ def test_a_kill_during_migration_loses_nothing(frozen, thaw, statements):
     assert process.exitcode == -signal.SIGKILL
     assert contents(folder) == before
     with Audit(folder) as audit:
-        assert_holds(audit.status().to_json(), shown(frozen)["audits"]["team"]["status"])
+        then = shown(frozen)["audits"]["team"]["status"]
+        assert_holds(audit.status().to_json(), then, widened=says_widened(audit))
 
 
 def test_a_migrated_audit_has_the_tables_of_a_new_one_and_is_private(audit, thaw):

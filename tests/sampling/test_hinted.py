@@ -46,9 +46,10 @@ def test_one_part_has_clopper_and_pearsons_interval(right, judged):
 def test_two_parts_by_hand():
     # The added error weighs most in the first part, which then has 40 correct of 41.
     mean = 0.8 * 40 / 41 + 0.2 * 0.5
-    borrowed = sum((1 - w) * (2 * w / (n + 1)) ** 2 / n for w, n in ((0.8, 40), (0.2, 20)))
+    borrowed = sum((1 - w) * w**2 * (2 / (n + 1)) ** 4 / n for w, n in ((0.8, 40), (0.2, 20)))
     borrowed *= (55 / 62) * (7 / 62)
     variance = 0.64 * (40 / 41) * (1 / 41) / 42 + 0.04 * 0.25 / 21 + borrowed
+    variance += 0.8 * 0.04 * 0.25 * (1 / 19 - 1 / 21)  # what the second part's mean took
     total = mean * (1 - mean) / variance - 1
     found = weighted_mean([(0.8, part(40, 40)), (0.2, part(10, 20))], EXACT, None)
     assert found.estimate == pytest.approx(0.9)

@@ -18,6 +18,7 @@ from entaudit.sampling.cost import Cost
 from entaudit.sampling.draws import CORRECT, PENDING, TOO_GENERAL, UNDECIDED, WRONG, Draws
 from entaudit.sampling.frame import Floats, Frame, Ints, Numbers
 from entaudit.sampling.questions import Question
+from entaudit.sampling.rounds import Rounds, Upgrade
 from entaudit.sampling.standing import Standing, foreseen, standing_of
 from entaudit.sampling.survey import Outcomes, Survey
 from entaudit.sampling.targets import Margin
@@ -59,7 +60,9 @@ class LiveSample:
             while self._standing is None:
                 survey = self._copy()
                 standing = standing_of(survey.follow(self._outcomes_at))
-                if self._save(survey):
+                if survey.upgrade is None and standing.uncorrected:
+                    self._note_upgrade(standing.rounds)
+                elif self._save(survey):
                     self._standing = standing.with_census(self._tallies)
                 else:
                     self._refresh()
@@ -104,6 +107,16 @@ class LiveSample:
             self._stamp = None
         return last
 
+    def _note_upgrade(self, rounds: Rounds) -> None:
+        """Store how far an audit of an earlier release has come, unless another process has."""
+        with self._store.transaction():
+            if not self._store.fact("upgrade"):
+                self._store.set_facts(
+                    upgrade=Upgrade(len(rounds.evidence.history), rounds.targets_met)
+                )
+        self._stamp = None
+        self._refresh()
+
     def _refresh(self) -> None:
         self._log.refresh()
         if (stamp := self._store.execute(_STAMP)) != self._stamp:
@@ -130,6 +143,7 @@ class LiveSample:
             {basis: json.loads(turns) for basis, turns in plans},
             cost=self._cost,
             logged=self._seconds_at,
+            upgrade=Upgrade(*upgrade) if (upgrade := self._store.fact("upgrade")) else None,
         )
         self._drawn = {
             p for d in draws.values() for p in d.position.tolist() if not self._question.overlaps

@@ -28,6 +28,11 @@ class Estimate(NamedTuple):
     def has_interval(self) -> bool:
         return math.isfinite(self.high)
 
+    @property
+    def rests_on_nothing(self) -> bool:
+        """Whether only its bounds mean anything, since no verdict lies behind the estimate."""
+        return self.size == 0 and self.low < self.high
+
     def covers(self, truth: float) -> bool:
         return self.has_interval and self.low - 1e-9 <= truth <= self.high + 1e-9
 
@@ -45,10 +50,6 @@ class Estimate(NamedTuple):
     def is_wider_than(self, other: "Estimate") -> bool:
         """Whether either bound lies beyond the other's."""
         return self.low < other.low - 1e-9 or self.high > other.high + 1e-9
-
-    def widened_to(self, other: "Estimate") -> "Estimate":
-        """The same estimate, with bounds that take in the other's too."""
-        return self._replace(low=min(self.low, other.low), high=max(self.high, other.high))
 
     def shifted_into(self, least: float, most: float) -> "Estimate":
         """Moved into range with its interval, so that an overshoot cannot narrow it."""
@@ -81,6 +82,14 @@ def combine(terms: Iterable[tuple[float, Estimate]], constant: float = 0.0) -> E
         gap, judged = gap + abs(weight) * undecided, judged + links
     low, high = total - gap / 2 - math.sqrt(below), total + gap / 2 + math.sqrt(above)
     return Estimate(total, low, high, judged, gap)
+
+
+def never_narrower(corrected: Estimate | None, earlier: Estimate | None) -> Estimate | None:
+    """A corrected estimate, with bounds that also take in those that were shown for it earlier."""
+    if corrected is None or earlier is None:
+        return corrected
+    low, high = min(corrected.low, earlier.low), max(corrected.high, earlier.high)
+    return corrected._replace(low=low, high=high)
 
 
 def census(links: int, found: float, undecided: int = 0) -> Estimate:

@@ -103,10 +103,7 @@ class Evidence:
         return other
 
     def corrected(self) -> "Evidence":
-        """The same rounds with today's bounds: itself, unless the audit began with narrower ones.
-
-        Such an audit still sizes its rounds and stops by its own bounds, so it stays finished.
-        """
+        """The same rounds with today's bounds: itself, unless the audit began with others."""
         if (question := self.question.corrected()) is None:
             return self
         samples = [question.sample(part, s.draws, s.said) for part, s in enumerate(self.samples)]

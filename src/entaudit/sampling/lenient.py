@@ -3,7 +3,7 @@
 import numpy as np
 
 from entaudit.sampling.draws import CORRECT, TOO_GENERAL, UNDECIDED, WRONG
-from entaudit.sampling.estimate import Estimate, census
+from entaudit.sampling.estimate import Estimate, census, never_narrower
 from entaudit.sampling.evidence import Evidence
 from entaudit.sampling.questions.release import Release
 from entaudit.sampling.standing import Standing
@@ -12,7 +12,10 @@ from entaudit.sampling.standing import Standing
 def lenient_accuracy(standing: Standing) -> Estimate | None:
     if tally := standing.tally:
         return census(tally.total(), tally[CORRECT] + tally[TOO_GENERAL], tally[UNDECIDED])
-    return forgiving(standing.evidence) if standing.overall else None
+    if standing.overall is None:
+        return None
+    earlier = standing.uncorrected and forgiving(standing.uncorrected)
+    return never_narrower(forgiving(standing.evidence), earlier)
 
 
 def forgiving(strict: Evidence) -> Estimate | None:

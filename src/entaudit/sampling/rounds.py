@@ -5,6 +5,7 @@ It starts from the first round every time, so the result depends only on the cur
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import NamedTuple
 
 from entaudit.sampling.evidence import Depths, Evidence
 from entaudit.sampling.targets import Step, Target
@@ -13,12 +14,31 @@ Plans = dict[str, list[int]]
 """Where each round that was ever opened ends, under a digest of all that it was sized on."""
 
 
+class Upgrade(NamedTuple):
+    """How far an audit had come when it was first opened by a release that corrects its bounds.
+
+    Up to there it goes by the bounds that it began with, so that its estimate stays as it was and
+    a finished audit stays finished. Beyond, it goes by the corrected ones.
+    """
+
+    rounds: int
+    targets_met: int
+
+
 class Rounds:
     def __init__(
-        self, evidence: Evidence, targets: Sequence[Target], plans: Plans | None = None
+        self,
+        evidence: Evidence,
+        targets: Sequence[Target],
+        plans: Plans | None = None,
+        upgrade: Upgrade | None = None,
     ) -> None:
         """`targets` take effect one after another. A round among the `plans` keeps its size."""
         self.evidence, self.targets, self._plans = evidence, targets, plans
+        self._upgrade = upgrade
+        self.uncorrected = evidence
+        """The rounds that were completed by the bounds that the audit began with."""
+        self.targets_met = 0
         self.target = targets[0]
         self.step: Step | None = None
         """What the target in hand asks for, or None if the audit is done."""
@@ -29,9 +49,10 @@ class Rounds:
         in_force: dict[int | None, Target] = {}
         for number, target in enumerate(targets):
             in_force = {h: t for h, t in in_force.items() if t.margin} | {target.stratum: target}
-            evidence.margins = {h: t.margin for h, t in in_force.items() if t.margin}
+            self.evidence.margins = {h: t.margin for h, t in in_force.items() if t.margin}
             if not self._meet_all(list(in_force.values()), targets[number + 1 :]):
                 break
+            self.targets_met += 1
 
     @property
     def short(self) -> bool:
@@ -40,19 +61,19 @@ class Rounds:
 
     def _meet_all(self, targets: list[Target], later: Sequence[Target]) -> bool:
         """Meeting one target can unsettle another, so go round until none needs a draw."""
-        met, history = 0, self.evidence.history
+        met = 0
         for self.target in cycle(targets):
-            rounds = len(history)
+            rounds = len(self.evidence.history)
             if not self._meet(all(other.stratum != self.target.stratum for other in later)):
                 return False
-            met = 1 if len(history) > rounds else met + 1
+            met = 1 if len(self.evidence.history) > rounds else met + 1
             if met == len(targets):
                 break
         return True
 
     def _meet(self, last: bool) -> bool:
         """False if the audit must wait."""
-        while step := self.target.step(self.evidence, last):
+        while step := self._next_step(last):
             if not step.turns and not step.blocked:
                 self.reached = False
                 break
@@ -62,6 +83,12 @@ class Rounds:
                 return False
         self.step = self.open = None
         return True
+
+    def _next_step(self, last: bool) -> Step | None:
+        upgrade, completed = self._upgrade, len(self.evidence.history)
+        if upgrade and completed >= upgrade.rounds and self.targets_met >= upgrade.targets_met:
+            self.evidence, self._upgrade = self.evidence.corrected(), None
+        return self.target.step(self.evidence, last)
 
     def _as_planned(self, step: Step) -> Step:
         if self._plans is None or not step.turns:

@@ -11,7 +11,7 @@ import numpy as np
 
 from entaudit.sampling.decisions import decide
 from entaudit.sampling.draws import CORRECT, PENDING, TOO_GENERAL, UNDECIDED, WRONG
-from entaudit.sampling.estimate import UNKNOWN, Estimate, census
+from entaudit.sampling.estimate import UNKNOWN, Estimate, census, never_narrower
 from entaudit.sampling.evidence import Depths, Evidence
 from entaudit.sampling.frame import Ints
 from entaudit.sampling.rounds import Rounds
@@ -38,6 +38,8 @@ class Standing:
     rounds: Rounds
     evidence: Evidence
     """The completed rounds, with the bounds to show. See `Evidence.corrected`."""
+    uncorrected: Evidence | None
+    """The same rounds as an earlier release bounded them, if it has shown them."""
     state: State
     overall: Estimate | None
     strata: tuple[Estimate | None, ...]
@@ -68,9 +70,9 @@ class Standing:
     @cached_property
     def widened(self) -> bool:
         """Whether any bound is wider than the release that created the audit showed it."""
-        if self.evidence is self.rounds.evidence or self.tally:
+        if self.uncorrected is None or self.tally:
             return False
-        pairs = zip(_every_figure(self.evidence), _every_figure(self.rounds.evidence), strict=True)
+        pairs = zip(_every_figure(self.evidence), _every_figure(self.uncorrected), strict=True)
         return any(now and then and now.is_wider_than(then) for now, then in pairs)
 
     def share(self, outcome: int) -> Estimate | None:
@@ -155,20 +157,20 @@ def standing_of(rounds: Rounds) -> Standing:
     ahead = ahead[np.isin(ahead, pending) & ~np.isin(ahead, awaiting)]
     begun = evidence.shown(evidence.completed[0], rounds.open or evidence.depths)
 
-    corrected = evidence.corrected()
-    history, strata = _history(evidence), _strata(evidence)
-    if corrected is not evidence:
-        history, strata = (
-            _widened(history, _history(corrected)),
-            _widened(strata, _strata(corrected)),
-        )
+    corrected, uncorrected = evidence.corrected(), None
+    history, strata = _history(corrected), _strata(corrected)
+    if rounds.uncorrected is not corrected and rounds.uncorrected.depths == corrected.depths:
+        uncorrected = rounds.uncorrected
+        history = list(map(never_narrower, history, _history(uncorrected)))
+        strata = list(map(never_narrower, strata, _strata(uncorrected)))
     return Standing(
         rounds=rounds,
         evidence=corrected,
+        uncorrected=uncorrected,
         state=state,
         overall=history[-1] if history else None,
         strata=tuple(strata),
-        history=tuple(filter(None, history)),
+        history=tuple(answer for answer in history if answer and not answer.rests_on_nothing),
         used=evidence.counted(),
         awaiting=awaiting,
         ahead=ahead,
@@ -207,14 +209,6 @@ def _every_figure(evidence: Evidence) -> Iterator[Estimate | None]:
     for stratum in (None, *range(len(evidence.question.totals.links))):
         yield from _besides(evidence, stratum).values()
     yield from map(evidence.share, (CORRECT, WRONG, TOO_GENERAL, UNDECIDED))
-
-
-def _widened(
-    stored: Sequence[Estimate | None], corrected: Sequence[Estimate | None]
-) -> list[Estimate | None]:
-    """The stored estimates, with bounds that take in the corrected ones."""
-    pairs = zip(stored, corrected, strict=True)
-    return [old.widened_to(new) if old and new else old for old, new in pairs]
 
 
 def foreseen(rounds: Rounds) -> Ints:

@@ -13,7 +13,7 @@ from entaudit.sampling.draws import Draws, check_length
 from entaudit.sampling.evidence import Evidence, stored_rows
 from entaudit.sampling.frame import Floats, Frame, Ints, Numbers
 from entaudit.sampling.questions import Question
-from entaudit.sampling.rounds import Plans, Rounds
+from entaudit.sampling.rounds import Plans, Rounds, Upgrade
 from entaudit.sampling.targets import Budget, Margin, Target
 
 Outcomes = Callable[[Ints], Numbers]
@@ -32,6 +32,7 @@ class Survey:
     plans: Plans | None = None
     cost: Cost | None = None
     logged: Callable[[Ints], Floats] | None = None
+    upgrade: Upgrade | None = None
 
     @property
     def targets(self) -> list[Target]:
@@ -63,12 +64,13 @@ class Survey:
 
     def follow(self, outcomes: Outcomes) -> Rounds:
         """Go through the rounds, drawing further if they reach beyond the draws."""
+        question = self.question.revised(outcomes)
         while True:
             samples = []
-            for number in range(len(self.question.parts)):
+            for number in range(len(question.parts)):
                 draws = _in_turn_order(self.draws[number])
-                samples.append(self.question.sample(number, draws, outcomes(draws.position)))
-            rounds = Rounds(Evidence(self.question, samples), self.targets, self.plans)
+                samples.append(question.sample(number, draws, outcomes(draws.position)))
+            rounds = Rounds(Evidence(question, samples), self.targets, self.plans, self.upgrade)
             if not (rounds.step and rounds.short):
                 return rounds
             before, stratum = sum(map(len, self.draws.values())), rounds.target.stratum

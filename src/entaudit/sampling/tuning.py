@@ -95,6 +95,12 @@ class Tuning(NamedTuple):
     """A band is sampled while its cut-off could pass, given so many standard deviations of luck."""
     cut_off_start: float
     """The tests begin at the cut-off that keeps this share of the sample."""
+    cut_off_try_share: float
+    """The share of the risk that is left which a search spends. The rest is for later tries."""
+    cut_off_all_share: float
+    """The share of a search's risk that goes to the test of keeping every scored link."""
+    cut_off_reversal_sd: float
+    """Lower scores count as better once the trend says so by this many standard deviations."""
 
     # Recall.
     burst_prior: float
@@ -149,6 +155,9 @@ TUNING = Tuning(
     threshold_growth=0.25,
     cut_off_optimism_sd=1.2,
     cut_off_start=0.4,
+    cut_off_try_share=0.9,
+    cut_off_all_share=0.25,
+    cut_off_reversal_sd=2.5,
     burst_prior=2,
     passage_prior=30,
     passage_variance_floor=0.1,

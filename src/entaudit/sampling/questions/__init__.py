@@ -12,7 +12,7 @@ from entaudit.plugins import module_names
 from entaudit.sampling.choices import Interval
 from entaudit.sampling.draws import Draws
 from entaudit.sampling.estimate import Estimate, Means
-from entaudit.sampling.frame import Frame, Numbers, Totals
+from entaudit.sampling.frame import Frame, Ints, Numbers, Totals
 from entaudit.sampling.parts import Depth, Part, Sample
 from entaudit.sampling.settings import Settings
 from entaudit.sampling.tuning import corrected
@@ -98,6 +98,10 @@ class Question:
     def besides_in(self, seen: Seen, stratum: int) -> dict[str, Estimate]:
         """Those of the other figures that a stratum has too."""
         return {}
+
+    def revised(self, outcomes: Callable[[Ints], Numbers]) -> "Question":
+        """The question as the current verdicts leave it, if it builds on earlier ones."""
+        return self
 
     def corrected(self) -> "Question | None":
         """The same question with today's bounds, if it was stored with some that are too narrow.

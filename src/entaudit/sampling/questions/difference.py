@@ -86,7 +86,7 @@ class Difference(Weighted):
 
     def _stretched(self, mean: Estimate) -> Estimate:
         estimate, low, high = (self._least + self._scale * value for value in mean[:3])
-        return Estimate(estimate, low, high, mean.judged, self._scale * mean.undecided)
+        return Estimate(estimate, low, high, mean.judged, self._scale * mean.undecided, mean.size)
 
     def _by_kind(
         self, seen: Seen, stratum: int | None, plus: int, minus: int, divisor: int
@@ -110,7 +110,8 @@ class Difference(Weighted):
                     mean = mean.complement()
             terms.append((spans * sum(map(abs, weights)) / divisor, mean))
             least += spans * min(*weights, 0)
-        return combine(terms, least / divisor)
+        found = combine(terms, least / divisor)
+        return found if len(rows) else found._replace(size=0)
 
 
 def links_of(spans: Sequence[int]) -> tuple[int, int]:

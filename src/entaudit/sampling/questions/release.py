@@ -71,6 +71,8 @@ class Release(Question):
         if counts is not None:
             carried = _carried(counts, means).shifted_into(0, 1)
             found = _pooled(carried, found, self._weight(carried, found))
+            if not any(means) and not _has_earlier_estimate(counts):
+                found = found._replace(size=0)
         return found and self._in_whole_links(found, self.totals.domain(stratum).links)
 
     def share(self, outcome: int, shares: Means, means: Means) -> Estimate | None:
@@ -128,6 +130,10 @@ class Release(Question):
             return 0
         size = centre * (1 - centre) * (critical_value(self.settings.confidence) / margin) ** 2
         return 1 / (1 + size / fresh.size)
+
+
+def _has_earlier_estimate(counts: ReleaseCounts) -> bool:
+    return counts.links_before > 0 and tuple(counts.before) != UNKNOWN[:3]
 
 
 def _pooled(carried: Estimate, fresh: Estimate | None, weight: float) -> Estimate:
