@@ -46,6 +46,19 @@ def percent(share: float) -> str:
     return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
+def share(value: float | None) -> str:
+    """A percentage with the digits that `decimal` shows."""
+    return MISSING if value is None else f"{100 * round(value, 3):.1f}%"
+
+
+def points(difference: float, places: int = 3, exact: bool = False) -> str:
+    """A difference of shares in percentage points, with the digits of so many decimal `places`."""
+    number = f"{100 * round(difference, places):.{places - 2}f}"
+    if exact or (difference and not float(number)):
+        number = f"{100 * difference:.{6 if exact else 1}g}"
+    return f"{number} point{'' if number == '1' else 's'}"
+
+
 def level(confidence: float) -> str:
     return f"{100 * confidence:g}%"
 

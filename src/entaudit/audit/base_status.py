@@ -2,13 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 from typing import Any, ClassVar
 
+from entaudit.audit import next_steps
+from entaudit.audit.forecast import Extension, extension_for
+from entaudit.audit.next_steps import NextStep, Pace
 from entaudit.audit.records import BaseRecords
 from entaudit.display import as_html
 from entaudit.sampling.estimate import Estimate
 from entaudit.sampling.standing import Standing, State
-from entaudit.wording import about, decimal, duration, level, plural
+from entaudit.wording import about, decimal, duration, level, plural, share
+
+
+class Tone(StrEnum):
+    """What kind of news an answer is."""
+
+    NEUTRAL = "neutral"
+    """A figure, which is neither good nor bad by itself, or no answer yet."""
+    GOOD = "good"
+    BAD = "bad"
+    OPEN = "open"
+    """The audit has stopped short of an answer."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +52,23 @@ class Figure:
     def interval(self) -> str:
         return self.bounds()
 
+    @property
+    def sign(self) -> int:
+        """1 if the whole interval lies above 0, -1 if it lies below, and otherwise 0."""
+        if self.low is not None and self.low > 1e-12:
+            return 1
+        return -1 if self.high is not None and self.high < -1e-12 else 0
+
+
+@dataclass(frozen=True)
+class CountedFigure(Figure):
+    judged: int
+    """The links that it rests on."""
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> "CountedFigure":
+        return cls(*Figure.fields(estimate), estimate.judged)
+
 
 @dataclass(frozen=True, repr=False)
 class BaseStatus(Figure):
@@ -57,8 +89,14 @@ class BaseStatus(Figure):
     model_labelled: int
     """The counted ones on which only a model has given a verdict."""
     awaiting: int
+    awaiting_second: int
+    """Those still needed that have a verdict, and await another annotator's."""
     undecided: int
     remaining: int
+    extension: Extension | None
+    """Once it is done: what would settle an open question, or else halve the margin."""
+    from_pool: bool
+    """Whether the audit holds only a random pool of the corpus."""
     design: str
     confidence: float
     target: float | None
@@ -72,21 +110,18 @@ class BaseStatus(Figure):
     """What the estimate is of: `accuracy`, `weighted accuracy`, `difference` or `recall`."""
 
     def __repr__(self) -> str:
-        return f"{self._figure} {self.headline}"
+        return f"{self.figure_line} {self.headline}"
 
     def _repr_html_(self) -> str:
-        return as_html(self._figure, f"{self.headline} {self.basis}", self.caveat)
-
-    @property
-    def _figure(self) -> str:
-        if self.low is None:
-            return "No interval yet."
-        interval = f"{level(self.confidence)} interval {self.bounds(self.write)}"
-        return f"{self.title} {self.write(self.estimate)}, {interval}."
+        figures = f"{self.figure_line} {self.basis}"
+        return as_html(self.answer, figures, self.caveat, f"{self.progress} {self.next_step}")
 
     def to_json(self) -> dict[str, Any]:
-        names = ("headline", "goal", "basis", "time", "title")
-        return asdict(self) | {name: getattr(self, name) for name in names}
+        sentences = (
+            *("answer", "tone", "figure_line", "basis", "progress", "next_step", "next_command"),
+            *("headline", "goal", "time", "title"),
+        )
+        return asdict(self) | {name: getattr(self, name) for name in sentences}
 
     @property
     def exit_status(self) -> int:
@@ -101,22 +136,109 @@ class BaseStatus(Figure):
         return decimal(value)
 
     @property
+    def answer(self) -> str:
+        """What the audit has found, in words. Every page and report begins with it."""
+        if self.estimate is None:
+            return "No answer yet." if not self.done else f"The {self.measure} is not known."
+        if self.margin == 0 and not self.model_labelled:
+            return _capitalised(f"{self._statement(share(self.estimate))}.")
+        sentence = self._statement(f"about {share(self.estimate)}")
+        if self.margin:
+            bounds = f"between {share(self.low)} and {share(self.high)}"
+            sentence += f": {bounds}, with {level(self.confidence)} confidence"
+        if self.model_labelled:
+            sentence = f"by verdicts that include a model's, {sentence}"
+        return _capitalised(f"{sentence}.") if self.done else f"So far, {sentence}."
+
+    def _statement(self, amount: str) -> str:
+        """A clause that says that what is measured has this value."""
+        return f"the {self.measure} is {amount}"
+
+    @property
+    def tone(self) -> Tone:
+        return Tone.OPEN if self.exhausted or self.state == State.UNDECIDED else Tone.NEUTRAL
+
+    @property
+    def figure_line(self) -> str:
+        """The estimate and its interval, as figures."""
+        interval = f"{level(self.confidence)} interval {self.bounds(self.write)}"
+        if self.estimate is None and self.low is not None:
+            return f"{self.title} {self.bounds(self.write)}, with no estimate."
+        if self.estimate is None:
+            return f"No estimate{'' if self.done else ' until the first round is complete'}."
+        if self.margin is None:
+            return f"{self.title} {self.write(self.estimate)}, with no interval yet."
+        margin = self.write(self.margin).lstrip("+")
+        return f"{self.title} {self.write(self.estimate)}, {interval} (±{margin})."
+
+    @property
     def headline(self) -> str:
+        """The one line that other commands print of the audit."""
+        return self.progress
+
+    @property
+    def progress(self) -> str:
+        """How far the audit has come, or why it has stopped."""
         if self.state == State.UNDECIDED:
             keep = f"undecided {self.noun}s keep"
             keep = f"1 undecided {self.noun} keeps" if self.undecided == 1 else keep
             return f"Not finished: {keep} the target out of reach."
         if not self.done:
-            return f"Not finished: about {self.remaining:,} more to judge."
+            return f"Not finished: {self._left}."
         if self.margin == 0 and self._is_census:
             if self.model_labelled:
                 return f"Done: every {self.noun} is judged, but some only by a model."
             return f"Done: every {self.noun} is judged, so the {self.measure} is exact."
         if self.exhausted:
             return f"Done: the design has no more {self.noun}s to draw, short of {self.goal}."
-        if self.target is None and self.goal == self._budget:
-            return f"Done: {self.goal} is spent."
-        return f"Done: the target of {self.goal} is met."
+        if self.target_met:
+            return f"Done: the target of {self.goal} is met."
+        if self.margin == 0:
+            return f"Done: every {self.noun} that could change the {self.measure} is judged."
+        return f"Done: {self._budget} is spent."
+
+    @property
+    def _left(self) -> str:
+        second, others = self.awaiting_second, self.remaining - self.awaiting_second
+        if not second:
+            return f"about {others:,} more to judge"
+        waiting = (
+            f"{plural(second, self.noun)} await{'s' if second == 1 else ''} a second annotator"
+        )
+        return f"{waiting}, and about {others:,} more a first" if others > 0 else waiting
+
+    @property
+    def next_step(self) -> str:
+        """What the lead should do now, and at about what cost."""
+        sentence = self._next.sentence
+        if self.done and self.undecided:
+            undecided = plural(self.undecided, f"undecided {self.noun}")
+            sentence += f" Deciding the {undecided} on the adjudication page narrows the interval."
+        return sentence
+
+    @property
+    def next_command(self) -> str | None:
+        """The command that takes that step, in which `AUDIT` stands for the folder."""
+        return self._next.command
+
+    @property
+    def _next(self) -> NextStep:
+        if self.state == State.UNDECIDED:
+            return next_steps.decide(self.noun, self.undecided)
+        if not self.done:
+            left = self.remaining, self.awaiting_second, self.minutes_left
+            return next_steps.judge(self.noun, *left)
+        if self.exhausted:
+            return next_steps.draw_afresh(self.noun, self.from_pool)
+        return self._after_done
+
+    @property
+    def _after_done(self) -> NextStep:
+        return next_steps.tighten(self.extension, self._pace)
+
+    @property
+    def _pace(self) -> Pace:
+        return Pace(self.noun, self.minutes_spent / max(self.judged, 1))
 
     @property
     def goal(self) -> str:
@@ -162,25 +284,47 @@ def progress_of(
     """The fields of `BaseStatus`, but for the minutes and the caveat."""
     log, settings, used = records.log, records.settings, set(standing.used.tolist())
     done = standing.state is State.DONE
-    target = {target.stratum: target.margin for target in standing.rounds.targets}[None]
+    margins = {target.stratum: target.margin for target in standing.rounds.targets}
+    pooled = bool(records.corpus.pool)
     return vars(Figure(*Figure.fields(standing.overall))) | {
         "done": done,
         "state": str(standing.state),
-        "target_met": done and standing.reached and bool(target or decided),
+        "target_met": done and standing.reached and (decided or any(margins.values())),
         "exhausted": done and not standing.reached,
         "judged": len(log.judged),
         "counted": len(used),
         "uncounted": len(log.judged - used),
         "model_labelled": sum(log.rulings[position].by_model for position in used),
         "awaiting": len(standing.awaiting),
+        "awaiting_second": len(_awaiting_second(records, standing)),
         "undecided": len(standing.undecided),
         "remaining": standing.remaining,
+        "extension": extension_for(standing, pooled),
+        "from_pool": pooled,
         "design": records.question.design,
         "confidence": settings.confidence,
-        "target": target,
+        "target": margins[None],
         "hours": settings.hours,
         "measure": records.question.measure,
     }
+
+
+def verdicts_left(records: BaseRecords[Any], standing: Standing) -> float:
+    """A forecast of the verdicts still to be given, with those of second annotators."""
+    log, begun = records.log, _awaiting_second(records, standing)
+    lacking = sum(log.votes_needed(position) - len(log.votes(position)) for position in begun)
+    return lacking + (standing.remaining - len(begun)) * records.overlap.verdicts_per_link
+
+
+def _awaiting_second(records: BaseRecords[Any], standing: Standing) -> set[int]:
+    if standing.state is not State.SAMPLING:
+        return set()
+    begun = records.log.judged - records.log.rulings.keys()
+    return begun and begun & {*standing.awaiting.tolist(), *standing.ahead.tolist()}
+
+
+def _capitalised(sentence: str) -> str:
+    return sentence[0].upper() + sentence[1:]
 
 
 def model_caveat(records: BaseRecords[Any], standing: Standing) -> str | None:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from entaudit.audit.answers import claim
 from entaudit.audit.comparison import Sides
 from entaudit.sampling.decisions import Decision, decide
 from entaudit.sampling.questions.cut_off import CutOff
@@ -27,15 +28,11 @@ def finding_of(standing: Standing, sides: Sides | None, pooled: bool) -> Finding
     if isinstance(question, CutOff):
         return _cut_off(question, standing, pooled)
     if at_least is not None:
-        subject, decision = f"the {question.measure}", decide(now, at_least)
-        if sides:
-            subject = f"the accuracy of {sides.ours} less that of {sides.theirs}"
-        sentences = {
-            Decision.PASS: f"Pass: {subject} is at least {at_least:g}.",
-            Decision.FAIL: f"Fail: {subject} is below {at_least:g}.",
-            None: f"Still open: it is not yet known whether {subject} is at least {at_least:g}.",
-        }
-        return Finding(sentences[decision], decision)
+        decision = decide(now, at_least)
+        stated = claim(question.measure, at_least, sides, holds=decision is not Decision.FAIL)
+        if decision is None:
+            return Finding(f"Still open: it is not yet known whether {stated}.")
+        return Finding(f"{decision.capitalize()}: {stated}.", decision)
     if sides is None:
         return Finding()
     if not sides.differing:

@@ -8,8 +8,9 @@ from typing import Any
 
 from entaudit.annotation.guidelines import GuidelineRuling, Rulings
 from entaudit.annotation.verdicts import Overlap, Verdict
-from entaudit.audit.base_status import BaseStatus
+from entaudit.audit.base_status import BaseStatus, CountedFigure
 from entaudit.audit.corrections import Corrections
+from entaudit.audit.curve import CurvePoint, curve_of
 from entaudit.audit.effort import (
     Costs,
     Decisions,
@@ -25,12 +26,11 @@ from entaudit.audit.error_rows import ErrorRow, error_rows
 from entaudit.audit.live_sample import OUTCOMES
 from entaudit.audit.records import BaseRecords, Records
 from entaudit.audit.release import ReleaseChanges
-from entaudit.audit.status import Figure, Status, status_of
+from entaudit.audit.status import Status, status_of
 from entaudit.audit.wins import Wins, wins_of
 from entaudit.corpus.summary import Summary
 from entaudit.sampling.agreement import Agreement, AnnotatorGap
 from entaudit.sampling.decisions import Threshold
-from entaudit.sampling.estimate import Estimate
 from entaudit.sampling.levels import Hint, unpacked
 from entaudit.sampling.questions.cut_off import CutOff
 from entaudit.sampling.questions.weighted import Weighted
@@ -38,24 +38,6 @@ from entaudit.sampling.settings import Settings
 from entaudit.sampling.standing import Standing
 from entaudit.sampling.targets import Margin
 from entaudit.sampling.worth import Hinting, hinting
-
-
-@dataclass(frozen=True)
-class CountedFigure(Figure):
-    judged: int
-    """The links that it rests on."""
-
-    @classmethod
-    def of(cls, estimate: Estimate) -> "CountedFigure":
-        return cls(*Figure.fields(estimate), estimate.judged)
-
-
-@dataclass(frozen=True)
-class CurvePoint(CountedFigure):
-    """The accuracy of the links whose score is at least `score`, which are the share `kept`."""
-
-    score: float
-    kept: float
 
 
 @dataclass(frozen=True)
@@ -86,6 +68,10 @@ class Overview(BaseOverview):
     status: Status
     agreement: Agreement | None
     gaps: Sequence[AnnotatorGap]
+    curve: Sequence[CurvePoint]
+    synthetic: bool
+    simulated: bool
+    """Whether the verdicts are those of the finished demo."""
 
 
 @dataclass(frozen=True)
@@ -103,9 +89,6 @@ class StratumSample:
 @dataclass(frozen=True)
 class AuditState(Overview):
     name: str
-    synthetic: bool
-    simulated: bool
-    """Whether the verdicts are those of the finished demo."""
     corpus: Summary
     settings: Settings
     overlap: Overlap
@@ -124,7 +107,6 @@ class AuditState(Overview):
     """The names of those in use."""
     pooled: bool
     """Whether only a random pool of the links could be drawn for a cut-off."""
-    curve: Sequence[CurvePoint]
     wins: Wins | None
     guidelines: str
     reasons: dict[str, int]
@@ -144,11 +126,15 @@ def overview_fields(records: BaseRecords[Any]) -> dict[str, Any]:
 
 def overview_of(records: Records) -> Overview:
     with records.current():
+        demo = records.store.fact("demo")
         return Overview(
             **overview_fields(records),
             status=status_of(records),
             agreement=agreement_in(records.log),
             gaps=gaps_in(records.log, records.settings.confidence),
+            curve=curve_of(records.live.standing()),
+            synthetic=demo is not None,
+            simulated=demo == "finished",
         )
 
 
@@ -160,7 +146,7 @@ def dated_rulings(rulings: Rulings) -> list[DatedRuling]:
 
 
 def state_of(records: Records, corrections: Corrections) -> AuditState:
-    log, corpus, demo = records.log, records.corpus, records.store.fact("demo")
+    log, corpus = records.log, records.corpus
     records.live.standing()  # It may draw, and that is a transaction of its own.
     with records.store.transaction():
         overview, standing = overview_of(records), records.live.standing()
@@ -179,8 +165,6 @@ def state_of(records: Records, corrections: Corrections) -> AuditState:
         return AuditState(
             **vars(overview),
             name=records.name,
-            synthetic=demo is not None,
-            simulated=demo == "finished",
             corpus=corpus,
             settings=records.settings,
             overlap=records.overlap,
@@ -199,7 +183,6 @@ def state_of(records: Records, corrections: Corrections) -> AuditState:
             hinting=_hinting(records, standing),
             hints=(records.store.fact("hinted") or {}).get("hints", []),
             pooled=isinstance(question, CutOff) and math.isfinite(question.weights(None)[1]),
-            curve=_curve(standing),
             wins=wins_of(records, standing),
             guidelines=records.store.fact("guidelines") or "",
             reasons=reasons_in(log),
@@ -216,20 +199,3 @@ def _hinting(records: Records, standing: Standing) -> Hinting | None:
         for name, hint in frozen["hints"].items()
     }
     return hinting(standing.rounds.evidence, unpacked(frozen["steps"], "<i8").cumsum(), hints)
-
-
-def _curve(standing: Standing) -> list[CurvePoint]:
-    evidence = standing.rounds.evidence
-    if not (isinstance(question := evidence.question, CutOff) and evidence.history):
-        return []
-    found, tail = question.candidates(evidence), 1 - question.settings.confidence
-    arrays = (found.least + found.most) / 2, found.low(tail), found.high(tail), found.judged
-    columns = zip(
-        *(array.tolist() for array in arrays), question.scores, question.kept, strict=True
-    )
-    links = question.totals.whole.links
-    return [
-        CurvePoint(estimate, low, high, (high - low) / 2, int(judged), score, kept / links)
-        for estimate, low, high, judged, score, kept in columns
-        if judged
-    ]

@@ -5,18 +5,22 @@ from dataclasses import asdict, dataclass
 from math import floor, log10
 from typing import Any
 
-from entaudit.audit.base_status import BaseStatus, model_caveat, progress_of
+from entaudit.audit import answers, next_steps
+from entaudit.audit.base_status import BaseStatus, Tone, model_caveat, progress_of, verdicts_left
 from entaudit.audit.base_status import Figure as Figure
 from entaudit.audit.comparison import Sides
 from entaudit.audit.effort import timing
 from entaudit.audit.findings import finding_of
+from entaudit.audit.forecast import Retry, retry_for
+from entaudit.audit.next_steps import NextStep
 from entaudit.audit.records import Records
 from entaudit.sampling.carry_over import change_since
+from entaudit.sampling.decisions import Decision
 from entaudit.sampling.estimate import Estimate, combine
 from entaudit.sampling.lenient import lenient_accuracy
 from entaudit.sampling.questions.difference import Difference
 from entaudit.sampling.standing import Standing
-from entaudit.wording import decimal, level, plural, signed
+from entaudit.wording import decimal, level, plural, share, signed
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Status(BaseStatus):
     strata: tuple[StratumStatus, ...]
     change: Figure | None
     """In a re-audit, the new accuracy less the old."""
+    earlier: Figure | None
+    """In a re-audit, the earlier audit's accuracy, if it has an interval that holds."""
     lenient: Figure | None
     """The accuracy if "too general" counts as correct."""
     carried: bool
@@ -59,6 +65,11 @@ class Status(BaseStatus):
     """The share of the links whose score is at least the cut-off."""
     kept_links: int | None
     kept_accuracy: float | None
+    score_column: str | None
+    retry: Retry | None
+    """If no cut-off is found: the new search that could find one."""
+    weight: str | None
+    """The column by which links count."""
 
     def to_json(self) -> dict[str, Any]:
         more = {"places": self.places, "forgiving": self.forgiving}
@@ -94,17 +105,80 @@ class Status(BaseStatus):
         return signed(value, self.places) if self.versus else decimal(value)
 
     @property
-    def headline(self) -> str:
-        if not self.done:
-            return super().headline
+    def answer(self) -> str:
+        if self.finding:
+            return " ".join(filter(None, (self.finding, *self._details)))
+        if self.versus or self.at_least is not None:
+            cut_off = self.budget is not None
+            return answers.no_answer_yet(self.measure, self.at_least, self.versus, cut_off)
+        since = answers.since_last_release(
+            self.earlier, self.change if self.done else None, self.carried
+        )
+        return f"{super().answer} {since}".rstrip()
+
+    @property
+    def _details(self) -> list[str]:
+        """What the answer says after the finding."""
+        if self.versus:
+            size = answers.size_of_difference(self, self.versus, self.confidence, self.places)
+            return [size, answers.correct_links(self.correct_links, self.versus) if size else ""]
+        if self.kept_accuracy is not None:
+            return [f"About {share(self.kept_accuracy)} of the kept links look correct."]
+        return []
+
+    def _statement(self, amount: str) -> str:
+        if self.weight:
+            return f"weighted by {self.weight}, {amount} of the links are correct"
+        return f"{amount} of the links are correct"
+
+    @property
+    def tone(self) -> Tone:
         if self.decision:
-            return f"Done. {self.finding}"
+            return Tone.GOOD if self.decision == "pass" else Tone.BAD
+        if self._is_open:
+            return Tone.OPEN
+        moved = self.difference or self.change
+        if self.done and moved and moved.sign:
+            return Tone.GOOD if moved.sign > 0 else Tone.BAD
+        return super().tone
+
+    @property
+    def _is_open(self) -> bool:
+        """Whether it has stopped without the decision that it was to make."""
+        if not self.done or self.decision:
+            return False
+        return self.at_least is not None or bool(self.versus and self.margin and not self.sign)
+
+    @property
+    def headline(self) -> str:
+        return " ".join(filter(None, (self.progress, self.finding)))
+
+    @property
+    def progress(self) -> str:
+        if not self.done:
+            return super().progress
+        if self.decision:
+            return "Done: the search is over." if self.budget else "Done: the question is decided."
         if self.at_least is not None and not self.exhausted:
-            limit = f"the margin of ±{self.target:g} is" if self.target else f"{self._budget} is"
-            return f"Done: {limit} reached. {self.finding}"
+            limit = f"the margin of ±{self.target:g}" if self.target else self._budget
+            return f"Done: {limit} is reached."
         if self.versus and self.margin == 0:
-            return f"Done: the difference is exact. {self.finding}"
-        return " ".join(filter(None, (super().headline, self.finding)))
+            return "Done: the difference is exact."
+        return super().progress
+
+    @property
+    def _after_done(self) -> NextStep:
+        if self.score_column and self.at_least:
+            if self.cut_off is not None:
+                return next_steps.keep(self.from_pool)
+            return next_steps.search_again(self.retry, self._pace, self.score_column, self.at_least)
+        if self.decision == "fail":
+            return next_steps.after_fail()
+        if self._is_open:
+            threshold = "a tie" if self.at_least is None else f"the threshold of {self.at_least:g}"
+            sequential = self.at_least is not None
+            return next_steps.settle(self.extension, self._pace, threshold, sequential)
+        return super()._after_done
 
     @property
     def _is_census(self) -> bool:
@@ -179,7 +253,7 @@ def _status(records: Records, standing: Standing) -> Status:
     inherited = log.rulings.keys() - log.judged
     known = len(log.known & inherited)
     caveats.append(model_caveat(records, standing))
-    verdicts_left = standing.remaining * records.overlap.verdicts_per_link
+    no_cut_off = settings.cut_off and finding.decision is Decision.FAIL
     return Status(
         **progress_of(records, standing, bool(finding.decision)),
         links=corpus.links,
@@ -187,11 +261,12 @@ def _status(records: Records, standing: Standing) -> Status:
         known=known,
         strata=strata,
         change=difference if sides and sides.earlier else _change(records, standing),
+        earlier=Figure.of_known(release.earlier if release else None),
         lenient=Figure.of_known(lenient_accuracy(standing)),
         carried=carried,
         minutes_spent=times.minutes,
         minutes_modelled=times.minutes - times.logged_minutes,
-        minutes_left=times.minutes_left(verdicts_left, settings.tuning),
+        minutes_left=times.minutes_left(verdicts_left(records, standing), settings.tuning),
         caveat=" ".join(filter(None, caveats)) or None,
         finding=finding.sentence,
         at_least=settings.at_least,
@@ -205,6 +280,9 @@ def _status(records: Records, standing: Standing) -> Status:
         kept=None if finding.kept_links is None else finding.kept_links / corpus.links,
         kept_links=finding.kept_links,
         kept_accuracy=finding.kept_accuracy,
+        score_column=settings.cut_off,
+        retry=retry_for(standing) if no_cut_off else None,
+        weight=settings.weight,
     )
 
 

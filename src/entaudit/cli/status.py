@@ -2,6 +2,7 @@
 
 import shlex
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,9 +39,14 @@ def status(
     as_json: JsonFlag = False,
 ) -> None:
     """Show the figures so far, and what is left to do."""
+    from entaudit.report.warnings import caveats
+
     with opened_audit(audit) as opened:
-        now = _watch(opened, as_json) if watch else opened.status()
-    print_result(as_json, now.to_json(), *status_text(now))
+        if watch:
+            _watch(opened, as_json)
+        overview = opened.state() if isinstance(opened, entaudit.RecallAudit) else opened.overview()
+    now = overview.status
+    print_result(as_json, now.to_json(), *status_text(now, audit, caveats(overview)))
     if check:
         raise typer.Exit(now.exit_status)
 
@@ -77,9 +83,22 @@ def extend(
     )
 
 
-def status_text(now: "entaudit.Status | entaudit.RecallStatus") -> Text:
-    yield now.headline
-    yield _figure(now)
+def status_text(
+    now: "entaudit.Status | entaudit.RecallStatus",
+    folder: Path | None = None,
+    warnings: Sequence[str] = (),
+) -> Text:
+    """The answer and the next step, and then the figures."""
+    from entaudit.audit.next_steps import AUDIT
+
+    yield now.answer
+    yield from warnings
+    yield now.progress
+    yield f"Next: {now.next_step}"
+    if command := now.next_command:
+        yield "    " + command.replace(AUDIT, shlex.quote(str(folder or AUDIT)), 1)
+    yield ""
+    yield f"{now.figure_line} {now.basis}"
     yield from _recall_text(now) if isinstance(now, entaudit.RecallStatus) else _link_text(now)
     left = f" Left: {about(now.minutes_left)}." if now.remaining else ""
     yield f"Time spent: {now.time}.{left}"
@@ -94,7 +113,6 @@ def _recall_text(now: "entaudit.RecallStatus") -> Text:
 
 
 def _outlook(now: "BaseStatus") -> Text:
-    yield now.caveat
     if now.undecided:
         both = "which count both ways until the lead decides"
         yield f"Undecided {now.noun}s, {both}: {now.undecided:,}."
@@ -104,8 +122,11 @@ def _outlook(now: "BaseStatus") -> Text:
 
 def _link_text(now: "entaudit.Status") -> Text:
     yield now.forgiving
-    if (gain := now.correct_links) and gain.estimate is not None:
-        yield f"Correct links {whole(gain.estimate)} ({gain.bounds(whole)})."
+    if (gain := now.correct_links) and gain.estimate is not None and now.versus:
+        names = f"{now.versus.ours} less those of {now.versus.theirs}"
+        yield f"Correct links of {names}: {whole(gain.estimate)} ({gain.bounds(whole)})."
+    if now.earlier:
+        yield f"Accuracy before {decimal(now.earlier.estimate)} ({now.earlier.interval})."
     if now.accuracy:
         yield f"Accuracy now {decimal(now.accuracy.estimate)} ({now.accuracy.interval})."
     if (change := now.change) and change.estimate is not None and not now.versus:
@@ -126,25 +147,14 @@ def sides_text(sides: "Sides") -> Text:
     yield sides.caveat
 
 
-def _figure(now: "BaseStatus") -> str:
-    if now.estimate is None:
-        return f"No estimate until the first round is complete; {now.basis}"
-    if now.margin is None:
-        return f"{now.title} {now.write(now.estimate)}, with no interval yet. {now.basis}"
-    interval = f"{level(now.confidence)} interval {now.bounds(now.write)}"
-    margin = now.write(now.margin).lstrip("+")
-    return f"{now.title} {now.write(now.estimate)}, {interval} (±{margin}). {now.basis}"
-
-
-def _watch(audit: "AnyAudit", as_json: bool) -> "entaudit.Status | entaudit.RecallStatus":
+def _watch(audit: "AnyAudit", as_json: bool) -> None:
     from entaudit.cli.desktop import notify
 
     show, shown = note if as_json else say, ""
     if audit.settings.caveat:
         show(audit.settings.caveat)
     while not (now := audit.status()).done:
-        if shown != (shown := f"{_figure(now)} {now.headline}"):
+        if shown != (shown := f"{now.figure_line} {now.basis} {now.progress}"):
             show(f"{time.strftime('%H:%M:%S')}  {shown}")
         time.sleep(WATCH_SECONDS)
     notify("The audit is done", "No more verdicts are needed.")
-    return now

@@ -1,8 +1,8 @@
-"""What the report says of the time spent, and of what hints saved."""
+"""What the report says of the time spent, and of how good the hints were."""
 
 from entaudit.audit.state import AuditState
 from entaudit.report.blocks import Block
-from entaudit.wording import Table, about, decimal, percent, plural
+from entaudit.wording import Table, decimal, percent, plural
 
 
 def hints(state: AuditState) -> list[Block]:
@@ -18,18 +18,6 @@ def hints(state: AuditState) -> list[Block]:
             "The AUC is the chance that the hint ranks a correct link above an incorrect one, "
             "estimated from the counted links. 0.5 is no use, and 0 is as good as 1.",
         ]
-    if hinting.unhinted_links and (hinting.hints or state.status.known):
-        saved = hinting.unhinted_links - hinting.links
-        minutes = state.costs.timing.minutes_left(saved, state.settings.tuning)
-        gain = f"saved {about(minutes)}" if saved > 0 else "saved no time"
-        what = " and ".join(
-            ["hints"] * bool(hinting.hints) + ["known verdicts"] * bool(state.status.known)
-        )
-        blocks.append(
-            f"This margin took {plural(hinting.links, 'link')}, and would have taken about "
-            f"{hinting.unhinted_links:,} without the {what}. They {gain}. That is too generous "
-            "where the same forms err throughout, since the plain design makes use of that too."
-        )
     return blocks
 
 

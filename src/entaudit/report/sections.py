@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from entaudit.annotation.verdicts import Verdict
-from entaudit.audit.recall.state import RecallState
 from entaudit.audit.state import AuditState, BaseOverview
 from entaudit.audit.status import Figure, Status, StratumStatus
 from entaudit.report import annotators, effort, questions, rules
@@ -15,46 +14,10 @@ from entaudit.wording import (
     Table,
     decimal,
     level,
-    shortest,
     signed,
     signed_range,
     whole,
 )
-
-
-def headline(state: AuditState) -> tuple[str, str]:
-    """The figure or the decision, and the line under it."""
-    status = state.status
-    if status.estimate is None:
-        return "No estimate yet", status.basis
-    name = status.title if status.done else f"Provisional {status.title.lower()}"
-    title, detail = f"{name} {status.write(status.estimate)}", "No interval yet"
-    if status.margin is not None:
-        detail = f"{level(status.confidence)} interval {status.bounds(status.write)}"
-        detail += f" (margin {status.write(status.margin).lstrip('+')})"
-    if status.done and status.at_least is not None:
-        title, detail = (status.decision or "still open").capitalize(), f"{title}, {detail}"
-    if status.done and status.budget:
-        title = "No cut-off" if status.cut_off is None else f"Cut-off {shortest(status.cut_off)}"
-    return title, " ".join(filter(None, (f"{detail}.", status.forgiving, status.basis)))
-
-
-def warnings(state: AuditState | RecallState) -> list[str]:
-    status = state.status
-    unfinished = f"UNFINISHED AUDIT, not for publication. {status.headline}"
-    lines = [
-        None if status.done else unfinished,
-        status.caveat,
-        *(_link_warnings(state) if isinstance(state, AuditState) else ()),
-        "The demo's corpus is synthetic." if state.synthetic else None,
-        "Its verdicts and times are simulated." if state.simulated else None,
-    ]
-    return [line for line in lines if line]
-
-
-def _link_warnings(state: AuditState) -> list[str | None]:
-    sides = state.status.versus
-    return [annotators.gap_warning(state), sides.caveat if sides else None]
 
 
 def sections(state: AuditState) -> dict[str, list[Block]]:

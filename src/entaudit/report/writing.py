@@ -17,18 +17,26 @@ from entaudit.report import recall
 from entaudit.report.blocks import Block, Chart
 from entaudit.report.methods import methods
 from entaudit.report.questions import title
-from entaudit.report.sections import headline, sections, warnings
+from entaudit.report.sections import sections
+from entaudit.report.warnings import warnings
 
 FORMAT_VERSION = 1
 
 AnyState = AuditState | RecallState
 
 
-def _content(state: AnyState) -> tuple[str, tuple[str, str], dict[str, list[Block]]]:
-    """The title, the headline and the sections."""
+def _content(state: AnyState) -> tuple[str, dict[str, list[Block]]]:
+    """The title and the sections."""
     if isinstance(state, RecallState):
-        return recall.TITLE, recall.headline(state), recall.sections(state)
-    return title(state), headline(state), sections(state)
+        return recall.TITLE, recall.sections(state)
+    return title(state), sections(state)
+
+
+def _figures(state: AnyState) -> str:
+    """The figures that stand under the answer."""
+    status = state.status
+    forgiving = state.status.forgiving if isinstance(state, AuditState) else None
+    return " ".join(filter(None, (status.figure_line, status.basis, forgiving)))
 
 
 def write_report(audit: AnyAudit, path: PathLike, *, force: bool = False) -> None:
@@ -48,12 +56,12 @@ def render(state: AnyState, extension: str) -> str:
 def _html(state: AnyState) -> str:
     from entaudit.report import charts  # Matplotlib is slow to load.
 
-    heading, figure, parts = _content(state)
+    heading, parts = _content(state)
     return html_report(
         __package__,
         state=state,
         heading=heading,
-        headline=figure,
+        figures=_figures(state),
         warnings=warnings(state),
         sections=parts,
         draw=lambda name: getattr(charts, name)(state),
@@ -95,11 +103,17 @@ def _link_fields(state: AuditState) -> dict[str, Any]:
 
 
 def _markdown(state: AnyState) -> str:
-    heading, (figure, detail), content = _content(state)
+    (heading, content), status = _content(state), state.status
     parts = [f"# {heading}: {markdown(state.name)}"]
     parts += (f"> **{markdown(warning)}**" for warning in warnings(state))
-    done = f" {markdown(state.status.headline)}" if state.status.done else ""
-    parts += [f"**{figure}.** {detail}{done}", "{date}, entaudit {version}.".format(**_byline())]
+    parts += [
+        f"**{markdown(status.answer)}**",
+        markdown(f"{_figures(state)} {status.progress}"),
+        f"Next: {markdown(status.next_step)}",
+    ]
+    if status.next_command:
+        parts.append("    " + " ".join(status.next_command.split()))
+    parts.append("{date}, entaudit {version}.".format(**_byline()))
     for name, blocks in content.items():
         shown = (block.fallback if isinstance(block, Chart) else block for block in blocks)
         parts += [f"## {markdown(name)}", *(markdown(block) for block in shown if block)]

@@ -9,8 +9,9 @@ from entaudit.annotation.judging import Json
 from entaudit.audit.audit import AnyAudit
 from entaudit.audit.recall.audit import RecallAudit
 from entaudit.audit.recall.state import RecallState
-from entaudit.report.annotators import gap_table, gap_warning
+from entaudit.report.annotators import gap_table
 from entaudit.report.recall import agreement_table, missed_table
+from entaudit.report.warnings import caveats
 from entaudit.web.context import LeadName, TheAudit
 
 router = APIRouter(prefix="/api/lead")
@@ -47,6 +48,7 @@ def _dashboard(audit: AnyAudit) -> Json:
     now = audit.state() if isinstance(audit, RecallAudit) else audit.overview()
     shown = {
         "status": now.status.to_json(),
+        "warnings": caveats(now),
         "history": [asdict(point) for point in now.thinned(MOST_POINTS)],
         "annotators": [asdict(pace) for pace in now.annotators],
         "disputes": now.disputes,
@@ -61,5 +63,5 @@ def _dashboard(audit: AnyAudit) -> Json:
     return shown | {
         "agreement": now.agreement and asdict(now.agreement),
         "gaps": vars(gap_table(now)),
-        "gap_warning": gap_warning(now),
+        "curve": [asdict(point) for point in now.curve],
     }

@@ -1,13 +1,14 @@
 // The lead's view of a running audit.
 
 import { call } from "./api.js";
-import { convergenceChart } from "./chart.js";
+import { convergenceChart, cutOffChart } from "./chart.js";
 import { $, fill, h, showAlert, table } from "./dom.js";
 import { canAsk, notifyWhen } from "./notify.js";
 import { send } from "./outbox.js";
 import { NOUN, bounds, count, duration, fixed, level, plural, scoreTable, served, signed, strataTable, writer } from "./words.js";
 
 const REFRESH_MS = 2_000;
+const TONES = { good: "good", bad: "bad", open: "warn", neutral: "" };
 const muted = (text) => h("p", { class: "muted" }, text);
 let shown = "";
 
@@ -15,24 +16,80 @@ function tile(title, figure, detail) {
   return h("section", { class: "card" }, h("h2", { class: "eyebrow" }, title), h("p", { class: "figure" }, figure), muted(detail));
 }
 
-function tiles(status) {
-  const { margin, change, done, correct_links: gain, accuracy, lenient } = status, write = writer(status);
-  const modelled = status.minutes_modelled > 0 && (status.minutes_modelled === status.minutes_spent ? "Modelled, since no time was logged. " : `${duration(status.minutes_modelled)} of it is modelled. `);
-  const interval = change && (change.low === null ? "No interval yet" : `Interval ${signed(change.low)} to ${signed(change.high)}`);
-  const figure = (title, known) => tile(title, write(known.estimate), known.estimate === null ? "Known after the first round" : `${level(status.confidence)} interval ${bounds(known, write)}`);
+function figureTile(title, figure, status, write = fixed) {
+  if (figure.low === null) return tile(title, write(figure.estimate), status.done ? "Not known" : figure.estimate === null ? "Known after the first round" : "No interval yet");
+  if (figure.estimate === null) return tile(title, bounds(figure, write), "The bounds, with no estimate");
+  return tile(title, write(figure.estimate), `${level(status.confidence)} interval ${bounds(figure, write)}`);
+}
+
+function comparisonTiles(status) {
+  const { versus: { ours, theirs }, correct_links: gain, accuracy, earlier } = status;
+  const links = (x) => (x === null ? "–" : Math.round(x) === 0 ? "0" : `${count(Math.abs(Math.round(x)))} ${x < 0 ? "fewer" : "more"}`);
   return [
-    figure(status.title, status),
-    status.precision && [figure("Precision", status.precision), figure("F1", status.f1)],
-    lenient && tile("Forgiving “too general”", fixed(lenient.estimate), `${level(status.confidence)} interval ${bounds(lenient)}`),
-    gain && tile("Correct links", signed(gain.estimate, 0), `Interval ${bounds(gain, (x) => signed(x, 0))}`),
-    accuracy && tile("Accuracy now", fixed(accuracy.estimate), `Interval ${bounds(accuracy)}`),
-    change && !status.versus && tile("Change since the last release", signed(change.estimate), `${interval}${status.carried ? ", from the changed links alone" : ""}`),
-    status.budget
-      ? tile("Cut-off", status.cut_off ?? (done ? "None" : "–"), status.kept ? `Keeps ${plural(status.kept_links, "link")}` : `Target: ${status.goal}`)
-      : tile("Margin", margin === null ? "–" : `±${write(margin).replace("+", "")}`, `Target: ${status.goal}`),
-    tile(NOUN === "link" ? "Links judged" : "Passages judged", count(status.judged), `${count(status.counted)} counted. ${done ? "" : `About ${count(status.remaining)} to go.`}`),
-    tile("Time spent", duration(status.minutes_spent), `${modelled || ""}${done ? "Nothing left." : `About ${duration(status.minutes_left)} left.`}`),
+    figureTile(["Accuracy ", h("span", {}, `of ${ours} less that of ${theirs}`)], status, status, writer(status)),
+    gain && figureTile(["Correct links ", h("span", {}, `in ${ours}, against ${theirs}`)], gain, status, links),
+    earlier && figureTile("Accuracy before", earlier, status),
+    accuracy && figureTile("Accuracy now", accuracy, status),
   ];
+}
+
+function cutOffTiles({ done, cut_off, score_column, kept, kept_links, kept_accuracy, at_least, confidence, goal }) {
+  const title = ["Cut-off ", h("span", {}, `of ${score_column}`)];
+  if (cut_off === null) return tile(title, done ? "None" : "–", `Target: ${goal}`);
+  return [
+    tile(title, cut_off, `Keeps ${plural(kept_links, "link")}, or ${(100 * kept).toFixed(1)}% of all`),
+    tile("Accuracy of the kept links", fixed(kept_accuracy), `At least ${at_least}, with ${level(confidence)} confidence`),
+  ];
+}
+
+function shareTiles(status) {
+  const { precision, f1, lenient, earlier, change, carried } = status;
+  return [
+    figureTile(status.title, status, status),
+    precision && [figureTile("Precision", precision, status), figureTile("F1", f1, status)],
+    lenient && figureTile("Forgiving “too general”", lenient, status),
+    earlier && figureTile("Accuracy before", earlier, status),
+    change && figureTile(["Change since the last release ", carried && h("span", {}, "from the changed links alone")], change, status, signed),
+  ];
+}
+
+function workTiles(status) {
+  const { done, margin, minutes_modelled: modelled, minutes_spent: spent, awaiting_second: second, remaining } = status;
+  const origin = modelled === spent ? "Modelled, since no time was logged. " : `${duration(modelled)} of it is modelled. `;
+  return [
+    !status.budget && tile("Margin", margin === null ? "–" : `±${writer(status)(margin).replace("+", "")}`, `Target: ${status.goal}`),
+    tile(NOUN === "link" ? "Links judged" : "Passages judged", count(status.judged), [
+      `${count(status.counted)} counted. `,
+      second > 0 && `${count(second)} await${second === 1 ? "s" : ""} a second annotator. `,
+      remaining > second && `About ${count(remaining - second)} more to judge.`,
+    ]),
+    tile("Time spent", duration(spent), [modelled > 0 && origin, !done && remaining > 0 && `About ${duration(status.minutes_left)} left.`.replace("About under", "Under")]),
+  ];
+}
+
+const tiles = (status) => [(status.versus ? comparisonTiles : status.budget ? cutOffTiles : shareTiles)(status), workTiles(status)];
+
+/** The server writes these sentences, so that `status` and the report say the same. */
+function showAnswer(status, warnings, disputes) {
+  const { answer, tone, progress, estimate, basis, next_step, next_command } = status;
+  $("state").className = `banner ${TONES[tone]}`;
+  fill($("answer"), answer);
+  fill($("progress"), progress, estimate !== null && ` ${basis}`);
+  fill(
+    $("next"),
+    h("b", {}, "Next: "),
+    next_step,
+    disputes > 0 && [" ", h("a", { href: "/adjudication" }, `Decide ${plural(disputes, NOUN)}.`)],
+    // Whoever reads this page has taken that step.
+    next_command && !next_command.startsWith("entaudit serve") && h("code", {}, next_command),
+  );
+  fill($("warnings"), warnings.map((warning) => h("p", { class: "banner warn" }, warning)));
+}
+
+function showChart(status, history, curve) {
+  if (status.budget) fill($("chart-title"), "Accuracy against the share kept");
+  if ((status.budget ? curve : history).length > 0) fill($("chart"), status.budget ? cutOffChart(curve, status) : convergenceChart(history, status));
+  else fill($("chart"), muted(status.done ? "No round was needed." : "The chart begins when the first round is complete."));
 }
 
 function annotatorsTable(annotators) {
@@ -62,12 +119,10 @@ function ruling({ number, text, author, time, withdrawn, withdrawn_by, verdicts_
   );
 }
 
-function show({ status, history, annotators, agreement, disputes, gaps, gap_warning, rulings, loss, missed }) {
-  $("state").className = `banner ${status.decision === "fail" ? "bad" : status.done && (status.decision || (status.at_least ?? null) === null) ? "good" : ""}`;
-  const decide = disputes > 0 && [" ", h("a", { href: "/adjudication" }, `Decide ${plural(disputes, NOUN)}.`)];
-  fill($("state"), status.headline, status.estimate !== null && ` The estimate${status.basis.slice(2)}`, decide, status.caveat && ` ${status.caveat}`);
+function show({ status, warnings, history, curve, annotators, agreement, disputes, gaps, rulings, loss, missed }) {
+  showAnswer(status, warnings, disputes);
   fill($("tiles"), tiles(status));
-  fill($("chart"), history.length ? convergenceChart(history, status) : muted("The chart begins when the first round is complete."));
+  showChart(status, history, curve);
   fill($("annotators"), annotators.length ? annotatorsTable(annotators) : muted("No verdicts yet."), status.speed && muted(`Reading speed: ${status.speed}.`));
   fill($("agreement"), !agreement ? muted(`No shared ${NOUN}s.`) : loss ? served(agreement) : [agreementTable(agreement), served(gaps)]);
   if (loss) {
@@ -76,8 +131,6 @@ function show({ status, history, annotators, agreement, disputes, gaps, gap_warn
     fill($("loss"), status.estimate === null ? later() : served(loss));
     fill($("missed"), missed.rows.length ? served(missed) : muted("None yet."));
   } else fill($("strata"), strataTable(status));
-  $("gap-warning").textContent = gap_warning;
-  $("gap-warning").hidden = !gap_warning;
   fill($("rulings"), rulings.map(ruling));
   notifyWhen(status.done);
 }
