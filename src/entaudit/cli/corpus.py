@@ -1,5 +1,6 @@
 """Commands that read a corpus without auditing it."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -114,8 +115,9 @@ def print_summary(summary: Summary, of_links: bool = True) -> None:
             if example.kind == kind:
                 say(f"  {_describe(example)}")
     if summary.unread:
-        fields = ", ".join(f"{name} ({count:,})" for name, count in summary.unread.items())
-        say(f"Not read, on unlinked mentions: {fields}. --column concept=NAME reads ids from one.")
+        say(_with_options(summary.unread_advice()))
+    for note in summary.notes:
+        say(_with_options(note))
     if summary.unusual:
         say(
             f"Frequent concepts unlike the rest: {_counted(summary.unusual)}. "
@@ -128,7 +130,7 @@ def print_summary(summary: Summary, of_links: bool = True) -> None:
     for way, count in summary.repaired.items():
         say(f"{plural(count, 'mention')} fitted to the text with {way}.")
     for reason, count in summary.ignored.items():
-        what, *remedy = reason.replace("`columns`", "--column").split("; ", 1)
+        what, *remedy = _with_options(reason).split("; ", 1)
         say(f"Left out: {'; '.join([f'{what} ({count:,})', *remedy])}.")
     for reason, names in (
         ("as in no known format", summary.skipped),
@@ -142,6 +144,11 @@ def _counted(counts: dict[str, int]) -> str:
     return ", ".join(
         f"{repr(value[:80]) if value else 'nothing'} ({count:,})" for value, count in counts.items()
     )
+
+
+def _with_options(message: str) -> str:
+    """A reader's message, with the settings that it names spelt as options."""
+    return re.sub(r"`(\w+)`", r"--\1", message.replace("`columns`", "`column`"))
 
 
 def _describe(example: Example) -> str:
