@@ -10,18 +10,20 @@ _WORDS = (
     *map(re.escape, NO_CONCEPT),
     r"NA|na|NaN|nan|NAN|\\N|\[\]|[*_?]",
     r"(?i:null|none|undefined|n/a|<(?:na|nil|none|null|unk)>|__HIVE_DEFAULT_PARTITION__)",
-    r"#(?:N/A|NA|NAME\?|REF!|VALUE!|NULL!)",
+    r"#(?:N/A|NA|NAME\?|REF!|VALUE!|NULL!|NUM!|DIV/0!)",
     r"NIL[0-9]+|NIL_[A-Za-z0-9_]+|--OOKBE--",
     r"(?i:unknown[0-9]*|cui-?less|no_code|<no_mapping>|NoTermFound)",
 )
 _PREFIX = r"(?:[A-Za-z][A-Za-z0-9_. -]*: ?)?"
 _UNKNOWN_URI = r"[^|]*(?:/notInWiki/|aksw\.org/unknown_entity/)[^|]*|[^|]*:NULL"
+# OntoGPT makes this id from the percent-encoded words of a mention that it cannot ground.
+_UNGROUNDED = r"AUTO:[^|]*"
 
 
 def _part(nil: Iterable[str]) -> str:
     """What lies between the bars of a composite."""
     word = f"{_PREFIX}(?:{'|'.join((*_WORDS, *map(re.escape, nil)))})"
-    return f" *(?:{word}(?:[+;,] ?{word})*|{_UNKNOWN_URI}) *"
+    return f" *(?:{word}(?:[+;,] ?{word})*|{_UNKNOWN_URI}|{_UNGROUNDED}) *"
 
 
 _PART = re.compile(_part(()))
