@@ -11,7 +11,7 @@ from hashlib import blake2b
 from typing import Any
 
 from entaudit.corpus.model import Span
-from entaudit.corpus.verdict_words import ADVICE, spelling, verdict_in
+from entaudit.corpus.verdict_words import read_verdict, spelling, unknown_verdict
 from entaudit.errors import EntauditError, UsageError
 from entaudit.wording import MODEL_SUFFIX
 
@@ -29,8 +29,8 @@ class Verdict(StrEnum):
 
     @classmethod
     def parse(cls, text: str) -> "Verdict":
-        if (verdict := verdict_in(text)) is None:
-            raise EntauditError(f"unknown verdict {text[:50]!r}; use {ADVICE}")
+        if (verdict := read_verdict(text)) is None:
+            raise unknown_verdict(text)
         return cls(verdict)
 
 

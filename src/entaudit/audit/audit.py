@@ -78,16 +78,17 @@ class Audit(BaseAudit[Link]):
         batch: bool = False,
         annotator: str | None = None,
         force: bool = False,
+        blind: bool = True,
     ) -> int:
         """Write `next_links` with their context, and return how many there are.
 
         Undecided links are marked for the lead's decision, but not in an annotator's sheet. In a
-        comparison, a workbook or an annotator's sheet does not say whose each link is.
+        comparison, the file does not say whose each link is, unless `blind` is turned off.
         """
         with self._records.current():
             links = self.next_links(batch=batch, annotator=annotator)
             decision = self._is_deciding(batch, annotator)
-        if exporting.is_for_people(Path(path), annotator):
+        if blind:
             links = list(map(self._records.sampled.blind, links))
         rules = paragraphs(self.guidelines, self.rulings.in_force())
         with self._records.table(path, force) as draft:

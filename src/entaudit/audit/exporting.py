@@ -1,8 +1,6 @@
 """The rows that leave an audit: links to judge, and verdicts given."""
 
-import json
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
 from pathlib import Path
 
 from entaudit.annotation.verdicts import REASONS, Entry, Verdict
@@ -10,6 +8,7 @@ from entaudit.audit.records import Records
 from entaudit.concepts.evidence import described
 from entaudit.corpus.context import context
 from entaudit.corpus.model import Link
+from entaudit.corpus.references import reference_to
 from entaudit.corpus.summary import Summary
 from entaudit.files.notes_sheet import add_notes_sheet
 from entaudit.files.table_writer import write_rows
@@ -29,25 +28,6 @@ _VERDICT_COLUMNS = (
     *("mention", "label", "concept", "ref", "reason"),
 )
 _CHOICES = {"verdict": [str(verdict) for verdict in Verdict], "reason": REASONS}
-
-
-def reference(corpus: Summary, link: Link) -> str:
-    """A row's `ref`: a digest of the corpus and the link, one of its context if any, and the id.
-
-    It tells a file from another corpus, and keeps an id that a spreadsheet rewrites, as `007`.
-    """
-
-    def digest(*content: object) -> str:
-        return sha256(json.dumps(content).encode()).hexdigest()[:8]
-
-    place = f"t{digest(context(link))}" if link.text else ""
-    return f"c{digest(corpus.hash, link.mention, link.concept, link.doc_id)}{place}/{link.link_id}"
-
-
-def is_for_people(path: Path, annotator: str | None) -> bool:
-    """Other files are for the lead or a program, and name links by their own ids."""
-    suffix = path.suffix.lower()
-    return suffix == ".xlsx" or bool(annotator and suffix not in (".json", ".jsonl"))
 
 
 def _link_cells(link: Link) -> dict[str, object]:
@@ -116,7 +96,7 @@ def write_links(
             "stratum": corpus.strata[link.stratum].name if link.stratum >= 0 else None,
             "annotator": annotator,
             "decision": "yes" if decision else None,
-            "ref": reference(corpus, link),
+            "ref": str(reference_to(link, corpus.hash)),
             "text": text,
             "text_start": start,
             "guidelines": "\n\n".join(rules) if link is links[0] else None,
@@ -146,7 +126,7 @@ def write_verdicts(path: Path, verdicts: Sequence[tuple[Link, Entry]], corpus: S
             "reason": entry.reason,
             "decision": "yes" if entry.decision else "",
             "time": entry.time.isoformat().replace("+00:00", "Z"),
-            "ref": reference(corpus, link),
+            "ref": str(reference_to(link, corpus.hash)),
         }
         for link, entry in verdicts
     )

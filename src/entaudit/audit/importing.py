@@ -5,10 +5,12 @@ from pathlib import Path
 
 from entaudit.annotation.log import Log
 from entaudit.annotation.sampled_links import SampledLinks
-from entaudit.audit.exporting import reference
 from entaudit.audit.merging import JudgedFile, SheetRow
 from entaudit.corpus.model import Link
+from entaudit.corpus.references import reference_in, reference_to
 from entaudit.corpus.summary import Summary
+from entaudit.corpus.verdict_sheets import as_filled_in
+from entaudit.corpus.verdict_words import is_blank
 from entaudit.errors import EntauditError, UsageError
 from entaudit.files.cells import same_cell
 from entaudit.files.table_reader import column_name, read_rows
@@ -34,8 +36,8 @@ def read_sheet(path: Path, encoding: str, columns: Mapping[str, str]) -> list[Sh
     rows = []
     for line, cells, _ in read_rows(path, list(filter(None, required.values())), encoding):
         own = cells | spent | {role: cells.get(name, "") for role, name in required.items()}
-        rows.append(SheetRow(line, {name: restore(path, text) for name, text in own.items()}))
-    return rows
+        rows.append((line, {name: restore(path, text) for name, text in own.items()}))
+    return [SheetRow(*row) for row in as_filled_in(path, rows, settled={*named, *spent})]
 
 
 class VerdictFile(JudgedFile[Link]):
@@ -55,11 +57,10 @@ class VerdictFile(JudgedFile[Link]):
         named = sorted(f"{role}={name}" for role, name in columns.items())
         super().__init__(path, log, sampled, annotator, model, named)
         rows = read_sheet(path, encoding, columns)
-        self._remarks = sum(
-            bool(r["note"] or r["replacement"] or r["reason"]) for r in rows if not r["verdict"]
-        )
-        filled = [row for row in rows if row["verdict"]]
-        self._blank = len(rows) - len(filled)
+        blank = [row for row in rows if is_blank(row["verdict"])]
+        filled = [row for row in rows if not is_blank(row["verdict"])]
+        self._blank = len(blank)
+        self._remarks = sum(bool(r["note"] or r["replacement"] or r["reason"]) for r in blank)
         self.judged = sampled.links(self._locate([(row.line, row.link_id) for row in filled]))
         for row, link in zip(filled, self.judged, strict=True):
             with self._at(row.line):
@@ -72,12 +73,10 @@ class VerdictFile(JudgedFile[Link]):
 
 def _check_same_link(row: SheetRow, link: Link, corpus: Summary) -> None:
     """Ids are often row numbers, which another corpus has too."""
-    (theirs, _, their_text), (ours, _, our_text) = (
-        ref.partition("/")[0].partition("t") for ref in (row["ref"], reference(corpus, link))
-    )
-    if row["ref"] and theirs != ours:
+    theirs, ours = reference_in(row["ref"]), reference_to(link, corpus.hash)
+    if row["ref"] and (theirs is None or theirs.link != ours.link):
         raise EntauditError("the row's ref shows that it is from another corpus")
-    if their_text and our_text and their_text != our_text:
+    if theirs and theirs.context and ours.context and theirs.context != ours.context:
         raise EntauditError(
             f"link {link.link_id!r} was judged in another sentence than it has here; the file is "
             "from another corpus"

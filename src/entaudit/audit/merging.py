@@ -12,12 +12,11 @@ from entaudit.annotation.log import Log
 from entaudit.annotation.sampled import Sampled, T
 from entaudit.annotation.store import Store
 from entaudit.annotation.verdicts import ERRORS, Entry, Origin, Verdict, check_seconds, reason_in
+from entaudit.corpus.references import reference_in
+from entaudit.corpus.verdict_words import flag
 from entaudit.errors import EntauditError, InputError
 from entaudit.files.writing import digest
 from entaudit.wording import MODEL_SUFFIX
-
-_YES = {"yes", "y", "true", "1", "x"}
-_NO = {"", "no", "n", "false", "0"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,8 @@ class SheetRow:
 
     @property
     def link_id(self) -> str:
-        return self["ref"].partition("/")[2] or self["link_id"]
+        reference = reference_in(self["ref"])
+        return reference.link_id if reference else self["link_id"]
 
 
 class JudgedFile(Generic[T]):
@@ -231,9 +231,3 @@ def _seconds(text: str) -> float | None:
         raise EntauditError(f"seconds must be a plain number, not {text[:50]!r}") from None
     check_seconds(seconds)
     return seconds
-
-
-def flag(text: str, name: str) -> bool:
-    if text.casefold() not in _YES | _NO:
-        raise EntauditError(f"{name} must be yes or empty, not {text[:50]!r}")
-    return text.casefold() in _YES

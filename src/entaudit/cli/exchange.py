@@ -24,20 +24,29 @@ def next_(
     output: OutputOption,
     batch: Annotated[
         bool,
-        typer.Option("--batch", help="Write all that the worst case needs, for work offline."),
+        typer.Option("--batch", help="Write well beyond the open round, for work offline."),
     ] = False,
     annotator: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Fill in this name, and omit what this person judged."),
     ] = None,
+    true_ids: Annotated[
+        bool,
+        typer.Option("--true-ids", help="In a comparison, show whose each link is. Not to judge."),
+    ] = False,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write the links or passages that now await a verdict, with their context."""
-    from entaudit.audit.exporting import is_for_people
-
     with opened_audit(audit) as opened:
-        links = opened.write_next(output, batch=batch, annotator=annotator, force=force)
+        if not true_ids:
+            links = opened.write_next(output, batch=batch, annotator=annotator, force=force)
+        elif isinstance(opened, entaudit.Audit) and opened.versus:
+            links = opened.write_next(
+                output, batch=batch, annotator=annotator, force=force, blind=False
+            )
+        else:
+            raise UsageError("Only a comparison hides the links' ids. Leave out `true_ids`.")
         now = opened.status()
     kind = "to decide" if now.state == "undecided" and not (batch or annotator) else "to judge"
     text = [f"{now.noun.capitalize()}s {kind} written to {output}: {links:,}. {now.headline}"]
@@ -47,8 +56,13 @@ def next_(
         ]
     if isinstance(opened, entaudit.RecallAudit):
         text += ['Correct the spans of each, and set its "done" to true.'] * bool(links)
-    elif links and opened.versus and not is_for_people(output, annotator):
-        text += ["Its ids tell the sides apart. A blind sheet is .xlsx, or .csv with --annotator."]
+        if links and batch:
+            text.append(
+                "That is usually enough, but not always. If the audit is not done after the "
+                "import, run next again."
+            )
+    elif links and true_ids:
+        text.append("Its ids tell the sides apart, so do not hand it to annotators.")
     fields = {f"{now.noun}s": links, "done": now.done, "state": now.state, "output": str(output)}
     print_result(as_json, fields, *text)
 
@@ -133,8 +147,8 @@ def _export_gold(audit: Path, output: Path, force: bool, as_json: bool) -> None:
         sample = opened.export_gold(output, force=force)
     notes = {
         "Left out until the lead decides: {}.": (sample.undecided, "passage"),
-        "Nobody named the right concept of {}. `score` leaves those out end to end, so only its "
-        "figures for mentions alone are fair.": (sample.unnamed, "mention"),
+        "Nobody named the right concept of {}. Those are marked `unnamed`, and no link on them "
+        "counts as right.": (sample.unnamed, "mention"),
         "Left out, since tags cannot nest, overlap or have gaps: {}.": (sample.dropped, "mention"),
     }
     print_result(
@@ -142,7 +156,11 @@ def _export_gold(audit: Path, output: Path, force: bool, as_json: bool) -> None:
         asdict(sample),
         f"Wrote {plural(sample.passages, 'passage')} to {sample.gold}, and the corpus's own "
         f"mentions in them to {sample.predicted}.",
-        "They are sampled unevenly, so a figure for the corpus needs each one's weight.",
+        "They are sampled unevenly, so a score on these tags is not the corpus's. For that, export "
+        "a .jsonl file."
+        if output.suffix.lower() == ".conll"
+        else "They are sampled unevenly. `score` weights them, and so estimates the corpus's "
+        "figures.",
         *(note.format(plural(*count)) for note, count in notes.items() if count[0]),
     )
 

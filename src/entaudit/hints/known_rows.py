@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from entaudit.corpus.formats import offset
 from entaudit.corpus.markers import is_marker
+from entaudit.corpus.references import reference_in
 from entaudit.corpus.snapshot import places
 from entaudit.corpus.snapshot.folder import Snapshot, temporary_snapshot
 from entaudit.corpus.snapshot.places import Placed
 from entaudit.corpus.source import Source
-from entaudit.corpus.verdict_words import ADVICE, CORRECT, UNSURE, VERDICTS, verdict_in
-from entaudit.errors import InputError
+from entaudit.corpus.verdict_sheets import as_filled_in
+from entaudit.corpus.verdict_words import UNSURE, VERDICTS, flag, read_verdict
+from entaudit.errors import EntauditError, InputError
 from entaudit.files.streams import suffix
 from entaudit.files.table_reader import (
     Layout,
@@ -65,7 +67,7 @@ class KnownRows(NamedTuple):
 
 def read_rows(snapshot: Snapshot, path: Path, encoding: str, progress: Progress) -> KnownRows:
     layout = _layout(path, encoding)
-    if layout and not {"verdict", "correct"}.isdisjoint(layout.names):
+    if layout and _has_verdicts(layout):
         rows = (_said(path, *row) for row in _table(path, layout, encoding))
         return KnownRows([row for row in rows if row], [])
     nil, table = snapshot.summary.nil, _table(path, layout, encoding) if layout else []
@@ -112,6 +114,10 @@ def _layout(path: Path, encoding: str) -> Layout | None:
         raise
 
 
+def _has_verdicts(layout: Layout) -> bool:
+    return "verdict" in layout.names or "correct" in layout.names
+
+
 def _holding_verdicts(rows: list[dict[str, str]]) -> Iterator[str]:
     words = {*VERDICTS, "incorrect", "too general"}
     for name in rows[0] if rows else ():
@@ -141,6 +147,8 @@ def _table(path: Path, layout: Layout, encoding: str) -> list[tuple[int, dict[st
         )
         for line, row, _ in rows_of(path, layout, encoding)
     ]
+    if _has_verdicts(layout):
+        rows = as_filled_in(path, rows)
     for name in ("link_id", "id", "doc_id"):
         # pandas writes 7 as 7.0, but only a whole column tells: among 7.1 and 7.2, it is no 7.
         filled = [cells for _, cells in rows if cells.get(name)]
@@ -156,9 +164,9 @@ def _about(path: Path, line: int, cells: dict[str, str]) -> Placed:
     except ValueError as error:
         raise InputError(path, f"{error}.", line) from None
     # A sheet's ref keeps an id that a spreadsheet rewrites, as `007`.
-    in_ref = cells.get("ref", "").partition("/")[2] if _context(cells) is not None else ""
+    reference = reference_in(cells.get("ref", ""))
     return Placed(
-        id=in_ref or cells.get("link_id", cells.get("id", "")),
+        id=reference.link_id if reference else cells.get("link_id", cells.get("id", "")),
         doc_id=cells.get("doc_id", ""),
         start=start,
         end=end,
@@ -170,24 +178,22 @@ def _about(path: Path, line: int, cells: dict[str, str]) -> Placed:
     )
 
 
-def _context(cells: dict[str, str]) -> str | None:
-    """None unless the row has a `ref` of entaudit's."""
-    ref = re.match("c[0-9a-f]{8}(?:t([0-9a-f]{8}))?/", cells.get("ref", ""))
-    return ref[1] or "" if ref else None
-
-
 def _said(path: Path, line: int, cells: dict[str, str], about: Placed) -> Said | None:
     if cells.get("annotator", "").endswith(MODEL_SUFFIX):
         return None  # It would pass for a person's.
-    written = cells.get("verdict") or cells.get("correct", "")
-    if (verdict := verdict_in(written)) is None:
-        if is_marker(written) and written != "-1":
-            return None
-        problem = f"{written[:50]!r} is no verdict. Use {ADVICE}."
-        raise InputError(path, problem, line)
-    mark = cells.get("decision", "")
-    decision = mark.lower() == "x" or verdict_in(mark) == CORRECT
-    if verdict == UNSURE and not decision:
+    try:
+        verdict = read_verdict(cells.get("verdict") or cells.get("correct", ""))
+        decision = verdict is not None and flag(cells.get("decision", ""), "decision")
+    except EntauditError as error:
+        raise InputError(path, f"{error}.", line) from None
+    if verdict is None or (verdict == UNSURE and not decision):
         return None
-    replacement = cells.get("replacement") or cells.get("gold_concept", "")
-    return Said(about, verdict, replacement, decision, cells.get("time", ""), _context(cells) or "")
+    reference = reference_in(cells.get("ref", ""))
+    return Said(
+        about=about,
+        verdict=verdict,
+        replacement=cells.get("replacement") or cells.get("gold_concept", ""),
+        decision=decision,
+        time=cells.get("time", ""),
+        context=reference.context if reference else "",
+    )
