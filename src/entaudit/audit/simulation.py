@@ -15,7 +15,7 @@ from entaudit.audit.recall.asking import Reading
 from entaudit.audit.replaying import asker_of, check_replays, replayed, with_per_cluster
 from entaudit.corpus.snapshot.folder import Snapshot
 from entaudit.corpus.source import Corpus, PathLike, Source, source_of
-from entaudit.corpus.verdict_words import CORRECT, TOO_GENERAL, WRONG, verdict_in
+from entaudit.corpus.verdict_words import CORRECT, TOO_GENERAL, WRONG, read_verdict
 from entaudit.errors import EntauditError, UsageError
 from entaudit.files.data_frames import TableLike
 from entaudit.files.table_reader import column_name
@@ -170,7 +170,7 @@ def truth_in(snapshot: Snapshot, column: str, whose: str = "") -> Numbers:
         cells = snapshot.column(column)
     except EntauditError as error:
         raise EntauditError(f"{whose}{error}") from None
-    meanings = {cell: _TRUTHS.get(verdict_in(cell)) for cell in set(cells)}
+    meanings = {cell: _outcome(cell) for cell in set(cells)}
     if None in meanings.values():
         unknown = [position for position, cell in enumerate(cells) if meanings[cell] is None]
         (link,), cell = snapshot.links(unknown[:1]), cells[unknown[0]]
@@ -182,6 +182,14 @@ def truth_in(snapshot: Snapshot, column: str, whose: str = "") -> Numbers:
             "yes or no, or correct, wrong or too_general."
         )
     return np.array([meanings[cell] for cell in cells], dtype=np.int8)
+
+
+def _outcome(cell: str) -> int | None:
+    """1 for a correct link and 0 for an incorrect one. None if the cell does not say."""
+    try:
+        return _TRUTHS.get(read_verdict(cell))
+    except EntauditError:
+        return None
 
 
 def _worked_out_once() -> HintsOf:
