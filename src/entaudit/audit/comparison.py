@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entaudit.concepts.respelling import Respelling, is_same
+from entaudit.concepts.respelling import Respelling
+from entaudit.corpus.identity import Identity
 from entaudit.corpus.snapshot.folder import Snapshot
 from entaudit.corpus.snapshot.pairing import pair
 from entaudit.errors import EntauditError
@@ -79,18 +80,23 @@ class Comparison:
 
 
 def compare_outputs(
-    ours: Snapshot, frame: Frame, theirs: Snapshot, names: tuple[str, str], earlier: bool = False
+    ours: Snapshot,
+    frame: Frame,
+    theirs: Snapshot,
+    names: tuple[str, str],
+    identity: Identity,
+    earlier: bool = False,
 ) -> Comparison:
+    """Set two outputs side by side. `earlier` says that the other is an audit's frozen release."""
     if not theirs.summary.links:
         raise EntauditError(f"{names[1]} has no links to compare with.")
-    pairing, strata = pair(ours, theirs), len(ours.summary.strata)
+    pairing, strata = pair(ours, theirs, identity), len(ours.summary.strata)
     if not pairing.concept_pairs:
         raise EntauditError(
             f"{names[0]} and {names[1]} link no span in common. Both must name their documents "
             "alike, and count offsets alike."
         )
-    agree = np.array([is_same(*concepts) for concepts in pairing.concept_pairs])
-    kind = np.where(agree[pairing.concepts], SpanKind.SHARED, SpanKind.RELINKED)
+    kind = np.where(pairing.agree, SpanKind.SHARED, SpanKind.RELINKED)
     kind[pairing.theirs < 0], kind[frame.links :] = SpanKind.OURS, SpanKind.THEIRS
 
     def joined(of_groups: Ints, of_theirs: Ints) -> Ints:
@@ -104,7 +110,7 @@ def compare_outputs(
     unit = np.flatnonzero(np.abs(weights).sum(axis=1)[kind])
     kind, other = kind[unit], -1 - pairing.theirs[unit]
     alone, paired = kind == SpanKind.THEIRS, kind == SpanKind.RELINKED
-    alike = group[unit] * (len(agree) + 1) + pairing.concepts[unit] + 1
+    alike = group[unit] * (len(pairing.concept_pairs) + 1) + pairing.concepts[unit] + 1
     units = Units(
         position=np.where(alone, other, unit),
         weight=np.where(alone, weights[kind, 1], weights[kind, 0]),
@@ -121,5 +127,5 @@ def compare_outputs(
         *(*names, theirs.summary.links, relinked, only_ours, only_theirs, shared),
         *(int(table[-1].sum()), pairing.documents, pairing.offsets, earlier),
     )
-    same = (concepts for concepts, same in zip(pairing.concept_pairs, agree, strict=True) if same)
+    same = (pairing.concept_pairs[number] for number in np.unique(pairing.concepts[pairing.agree]))
     return Comparison(theirs, sides, units, table.tolist(), Respelling.learnt(same))

@@ -15,6 +15,7 @@ from entaudit.concepts.coverage import knower
 from entaudit.corpus.model import Record
 from entaudit.corpus.pool import USUAL_POOL, PoolRequest, TooLargeError, on_cluster, with_pool
 from entaudit.corpus.snapshot.folder import Snapshot, build_snapshot
+from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.corpus.source import PathLike, Source, source_of
 from entaudit.corpus.summary import Summary
 from entaudit.errors import EntauditError
@@ -97,7 +98,8 @@ def freeze(
             ours = read(source, SNAPSHOT, theirs)
     progress("Comparing the outputs", 0, None)
     names = _names(source.paths[0], name)
-    return ours, compare_outputs(ours, frame_of(ours), theirs, names, bool(earlier))
+    identity = identity_of([ours, theirs], catalogue)
+    return ours, compare_outputs(ours, frame_of(ours), theirs, names, identity, bool(earlier))
 
 
 def _other_source(versus: Source | PathLike, source: Source) -> Source:

@@ -15,6 +15,7 @@ from entaudit.concepts import schema
 from entaudit.concepts.entry import ConceptEntry
 from entaudit.concepts.identifiers import (
     concept_key,
+    ncbi_vocabulary,
     public_url,
     split_composite,
     stored_keys,
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
 
 LONGEST_QUERY = 1_000
 
-_SPECIES = re.compile("species|taxon|organism", re.IGNORECASE)
-_GENE = re.compile("gene|protein", re.IGNORECASE)
 _NO_GENE = re.compile("cell|strain|disease|chemical|drug|variant|mutation", re.IGNORECASE)
 
 
@@ -106,6 +105,20 @@ class Catalogue:
         """The entries that came from services."""
         with self._connect() as db:
             return [ConceptEntry(*json.loads(e)) for (e,) in db.execute("SELECT * FROM fetched")]
+
+    def alternative_ids(self) -> list[tuple[str, str]]:
+        """Pairs of a concept's id and another id that leads to it. The id itself may be one."""
+        query = """SELECT id, iif(key GLOB '//*', 'http:' || key, key)
+            FROM (SELECT concept FROM keys GROUP BY concept HAVING count(*) > 1)
+            CROSS JOIN keys USING (concept) CROSS JOIN concepts ON number = concept"""
+        with self._connect() as db:
+            return db.execute(query).fetchall()
+
+    def decimal_codes(self) -> set[str]:
+        """The bare codes that end as floats do, such as ICD-9's `250.0`."""
+        query = "SELECT key FROM keys WHERE key >= '0' AND key < ':' AND key GLOB '*.0'"
+        with self._connect() as db:
+            return {key for (key,) in db.execute(query)}
 
     def all_names(self, concepts: Iterable[str]) -> Iterator[tuple[str, list[list[str]]]]:
         """Each id that has names, with the name and synonyms of each part that has any."""
@@ -236,9 +249,9 @@ def _held(db: sqlite3.Connection, concept_id: str, label: str = "") -> _Held | N
 def _numbered(db: sqlite3.Connection, number: str, label: str) -> list[_Held]:
     """Taggers write NCBI's genes and species as plain numbers, and many a number is both."""
     genes, species = (list(_under(db, [f"{v}:{number}"])) for v in ("ncbigene", "ncbitaxon"))
-    if _SPECIES.search(label):
-        return species
-    return genes if _GENE.search(label) or not (species or _NO_GENE.search(label)) else []
+    if vocabulary := ncbi_vocabulary(label):
+        return species if vocabulary == "ncbitaxon" else genes
+    return [] if species or _NO_GENE.search(label) else genes
 
 
 def _find(db: sqlite3.Connection, concept_id: str, label: str = "") -> int | None:

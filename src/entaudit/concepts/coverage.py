@@ -1,11 +1,13 @@
 """How much of a corpus its catalogue covers."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 from entaudit.concepts.catalogue import Catalogue
+from entaudit.files.floats import is_float
 
 
 class Missing(NamedTuple):
@@ -14,8 +16,17 @@ class Missing(NamedTuple):
 
 
 def knower(catalogue: Catalogue) -> Callable[[str], bool] | None:
-    """The test of whether a concept has an entry, if any can."""
-    return (lambda concept: not catalogue.count_missing([concept])) if len(catalogue) else None
+    """The test of whether a concept has an entry, if any can. `673.0` needs one of its own."""
+    if not len(catalogue):
+        return None
+    decimal_codes = cache(catalogue.decimal_codes)
+
+    def has_entry(concept: str) -> bool:
+        if is_float(concept):
+            return concept in decimal_codes()
+        return not catalogue.count_missing([concept])
+
+    return has_entry
 
 
 def missing_from(

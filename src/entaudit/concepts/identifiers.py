@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from entaudit.files import floats
+
 # Prefixes from the OBO Foundry's registry. A CURIE with any other prefix has no known page.
 _OBO = """
     AGRO APO ARO BFO BSPO BTO CARO CHEBI CHEMINF CHMO CIO CL CLO CMO CVDO DOID DRON ECO ECTO EMAPA
@@ -114,12 +116,15 @@ _NUMEROUS = re.compile(r"(UMLS|NCBIGene):(C?\d+)")
 _ONTOLOGY_URI = re.compile(
     r"http://(?:purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/\w+)/\w+_[A-Za-z]*\d\w*", re.ASCII
 )
-_FLOAT = re.compile(r"(\d+)\.0")
 _URI = re.compile(r"https?://([^/\s]+)\S*", re.IGNORECASE)
 _CURIE = re.compile(r"([A-Za-z][\w. -]*):\s*(\S+)|([A-Za-z]+)_(C?\d+)")
 # NCBI numbers MeSH records by spelling the code's letter in ASCII: 68010361 is D010361.
 _MESH_NUMBER = re.compile(r"6[78]\d{6}")
 _VARIANT = re.compile(r"(?:tmVar:)?[a-z]?\|(?:SUB|DEL|INS|INDEL|DUP|FS|Allele)\|", re.IGNORECASE)
+_SPECIES = re.compile("species|taxon|organism", re.IGNORECASE)
+_GENE = re.compile("gene|protein", re.IGNORECASE)
+# A wiki's title may hold a slash, as AC/DC does.
+_NAMED_URI = re.compile(r"(.*?/(?:wiki|resource|page)/|.*//.*[/#](?=.))(.+?)/?")
 _PART = re.compile(r"-1|[A-Za-z\d](?:[\w:./#-]*[A-Za-z\d])?")
 
 
@@ -193,9 +198,22 @@ def qualified(concept_id: str, vocabulary: str) -> str:
     """A bare code with the prefix of its stated vocabulary, if that is a known one."""
     name = next(iter(stored_vocabularies([vocabulary])))
     code = concept_id.strip()
-    if name not in _BY_PREFIX or not code.removesuffix(".0").isalnum() or parse(code).stem:
+    if name not in _BY_PREFIX or not code.isalnum() or parse(code).stem:
         return concept_id
-    return f"{_BY_PREFIX[name].prefix}:{code.removesuffix('.0')}"
+    return f"{_BY_PREFIX[name].prefix}:{code}"
+
+
+def ncbi_vocabulary(label: str) -> str:
+    """`ncbigene` or `ncbitaxon`, if a label says which of the two its plain numbers would be."""
+    if _SPECIES.search(label):
+        return "ncbitaxon"
+    return "ncbigene" if _GENE.search(label) else ""
+
+
+def split_uri(uri: str) -> tuple[str, str]:
+    """The address that a vocabulary's URIs share, and the name that follows it, if any."""
+    match = _NAMED_URI.fullmatch(uri)
+    return (match[1], match[2]) if match else (uri, "")
 
 
 def ontology_uri(concept_id: str) -> str | None:
@@ -211,9 +229,8 @@ def ontology_uri(concept_id: str) -> str | None:
 def stored_keys(concept_id: str) -> list[str]:
     """The keys under which a catalogue may hold an id, in the order in which to try them."""
     keys = [_as_written(concept_id.strip()).key, concept_key(concept_id)]
-    # pandas writes 673 as 673.0 if another id is missing. ICD-9 codes end so too, and come first.
-    if number := _FLOAT.fullmatch(keys[0]):
-        keys.append(number[1])
+    # Snapshots before version 4 hold 673 as 673.0. ICD-9 codes end so too, and come first.
+    keys.append(floats.as_whole(keys[0]))
     return list(dict.fromkeys(keys))
 
 
@@ -293,7 +310,7 @@ def _spell(concept_id: str, olds: list[Identifier]) -> str:
     if old.style == "curie":
         return curie
     # PubTator writes genes and species as plain numbers.
-    is_number = not old.vocabulary and old.code.removesuffix(".0").isdecimal()
+    is_number = not old.vocabulary and floats.as_whole(old.code).isdecimal()
     if is_number and new.vocabulary in ("NCBIGene", "NCBITaxon", "SNOMEDCT"):
         return new.code
     return _if_same_concept(new.code, curie)

@@ -1,4 +1,4 @@
-"""Tell when two outputs spell a concept differently, and write one's ids as the other does."""
+"""Write one output's ids as another does, so that no spelling tells whose a link is."""
 
 import re
 from collections import Counter
@@ -7,28 +7,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
-from entaudit.concepts.identifiers import parse, split_composite, vocabulary_of
+from entaudit.concepts.identifiers import parse, split_composite, split_uri
 
-_LAST_PART = re.compile(r"(.*?/(?:wiki|resource|page)/|.*[/#])(.+)")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 
 
 class _Spelt(NamedTuple):
     code: str
-    vocabulary: str
     stem: str
     """What is written before the code."""
-
-
-def is_same(one: str, other: str) -> bool:
-    """Composites are sets. A bare code is the same as that code in any vocabulary."""
-    if one == other:
-        return True
-    ours, theirs = _parts(one), _parts(other)
-    return len(ours) == len(theirs) and all(
-        a.code == b.code and (a.vocabulary == b.vocabulary or not (a.vocabulary and b.vocabulary))
-        for a, b in zip(ours, theirs, strict=True)
-    )
 
 
 @dataclass(frozen=True)
@@ -48,10 +35,11 @@ class Respelling:
         seen, spaces = set[tuple[str, str]](), Counter[str | None]()
         escaped, differently = set[str](), False
         for ours, theirs in same:
-            seen.update(
-                (_kind(b), a.stem) for a, b in zip(_parts(ours), _parts(theirs), strict=True)
-            )
-            if " " in _parts(ours)[0].code:
+            our_parts, their_parts = _parts(ours), _parts(theirs)
+            if [part.code for part in our_parts] != [part.code for part in their_parts]:
+                continue  # an alternative id shows nothing of how either side spells
+            seen.update((_kind(b), a.stem) for a, b in zip(our_parts, their_parts, strict=True))
+            if " " in our_parts[0].code:
                 spaces[None if (" " in ours) == (" " in theirs) else "_ "[" " in ours]] += 1
             escaped.update(map(_class_of, unquote("".join(_ESCAPE.findall(ours)))))
             differently |= _ESCAPE.findall(ours) != _ESCAPE.findall(theirs)
@@ -74,7 +62,7 @@ class Respelling:
     def _of_theirs(self, written: str) -> str:
         part = _spelt(written)
         stem, space = self.stems.get(_kind(part), part.stem), self.space or "_ "[" " in written]
-        if stem == part.stem and self.space is self.escaped is None and not written.endswith(".0"):
+        if stem == part.stem and self.space is self.escaped is None:
             return written
         code, escaped = part.code.replace(" ", space), self.escaped or ""
         return stem + "".join(quote(c, safe="") if _class_of(c) in escaped else c for c in code)
@@ -95,8 +83,7 @@ def _parts(concept: str) -> list[_Spelt]:
 def _spelt(concept_id: str) -> _Spelt:
     identifier = parse(concept_id)
     code, stem = identifier.code, identifier.stem
-    if code.startswith("//") and (match := _LAST_PART.fullmatch(concept_id.strip())):
-        stem, code = match[1], unquote(match[2])
-    # pandas writes 673 as 673.0, and wikis write a space as an underscore.
-    code = re.sub(r"^(\d+)\.0$", r"\1", code).replace("_", " ")
-    return _Spelt(code, vocabulary_of(identifier), stem)
+    if code.startswith("//"):
+        stem, name = split_uri(concept_id.strip())
+        code = unquote(name)
+    return _Spelt(code.replace("_", " "), stem)  # wikis write a space as an underscore

@@ -10,6 +10,7 @@ from entaudit.corpus import strata
 from entaudit.corpus.source import InMemorySource, Source
 from entaudit.corpus.summary import Summary
 from entaudit.errors import EntauditError, UsageError
+from entaudit.files import floats
 from entaudit.progress import Progress
 
 USUAL_POOL = 20_000
@@ -100,7 +101,7 @@ def spelt_as(counts: Mapping[str, int], pool: Mapping[str, int]) -> Counter[str]
     """The corpus's counts, without the `.0` that the pool's reader dropped from every value."""
     spelt = Counter[str]()
     for value, links in counts.items():
-        short = value.removesuffix(".0")
+        short = floats.as_whole(value)
         spelt[short if value not in pool and short in pool else value] += links
     if stray := [value for value, links in pool.items() if links > spelt[value]]:
         raise EntauditError(

@@ -5,15 +5,16 @@ is in doubt stays unknown.
 """
 
 import json
+import operator
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from entaudit.concepts.identifiers import vocabulary_of
 from entaudit.corpus.context import context
+from entaudit.corpus.identity import BY_SPELLING, Identity, Likeness
 from entaudit.corpus.markers import composite, is_marker
 from entaudit.corpus.model import NIL
 from entaudit.corpus.snapshot import places
@@ -24,7 +25,7 @@ from entaudit.corpus.verdict_words import CORRECT, UNSURE, WRONG
 from entaudit.errors import InputError
 from entaudit.files.cells import same_cell
 from entaudit.hints.known_rows import Said, read_rows
-from entaudit.hints.matching import Likeness, Places, identifiers, likeness
+from entaudit.hints.matching import Places
 from entaudit.progress import Progress, silent
 
 _SUSPICIOUS = 10
@@ -39,46 +40,55 @@ class Known(NamedTuple):
     """The right concept of an incorrect link, or `NIL`, where the file gives it."""
     unmatched: int
     """The rows that match no link."""
+    uncompared: frozenset[int] = frozenset()
+    """The links that stay unknown since their gold has no concept, or is of another vocabulary."""
 
 
 def read_known(
-    snapshot: Snapshot, path: PathLike, encoding: str = "utf-8", progress: Progress = silent
+    snapshot: Snapshot,
+    path: PathLike,
+    encoding: str = "utf-8",
+    progress: Progress = silent,
+    identity: Identity = BY_SPELLING,
 ) -> Known:
+    """The verdicts that a file of verdicts, or of gold links, gives a corpus's links."""
     path = Path(path)
-    said, gold, tabular = read_rows(snapshot, path, encoding, progress)
+    rows = read_rows(snapshot, path, encoding, progress)
+    said, gold = rows.verdicts, rows.gold
     if not said and not any(row.concept for row in gold):
         raise InputError(
             path, "no row has a gold concept, or a person's verdict other than unsure."
         )
     progress("Matching what is known", 0, None)
-    known = _by_verdicts(snapshot, said) if said else _by_gold(snapshot, gold, path)
+    if said:
+        known = _by_verdicts(snapshot, said, identity)
+    else:
+        known = _by_gold(snapshot, gold, identity, path, rows.tabular)
     if known.unmatched == len(said or gold):
         raise InputError(
             path,
             "no row matches a link of the corpus. A row needs a link's id, or its document and "
             f"offsets, and no other mention{' or concept' if said else ''} than the link's.",
         )
-    # A list of errors repeats the corpus's concepts too, and would count as all correct.
-    if gold and tabular and known.verdicts and not known.replacements:
-        raise InputError(
-            path,
-            "every row repeats the corpus's own concept, so this may be gold or a list of errors. "
-            "Add a column verdict that says correct or wrong.",
-        )
     return known
 
 
-def merged(files: Sequence[Known]) -> Known:
+def merged(files: Sequence[Known], identity: Identity = BY_SPELLING) -> Known:
     """As within one file, a link stays unknown if its verdicts differ."""
-    verdicts = _agreed([known.verdicts for known in files])
-    named = _agreed([known.replacements for known in files])
+    verdicts = _agreed([known.verdicts for known in files], operator.eq)
+    named = _agreed([known.replacements for known in files], identity.same)
     replacements = {position: named[position] for position in verdicts if position in named}
-    return Known(verdicts, replacements, sum(known.unmatched for known in files))
+    return Known(
+        verdicts=verdicts,
+        replacements=replacements,
+        unmatched=sum(known.unmatched for known in files),
+        uncompared=frozenset(p for known in files for p in known.uncompared if p not in verdicts),
+    )
 
 
-def _agreed(sources: Sequence[dict[int, str]]) -> dict[int, str]:
+def _agreed(sources: Sequence[dict[int, str]], same: Callable[[str, str], bool]) -> dict[int, str]:
     last = {position: value for source in sources for position, value in source.items()}
-    differing = {p for source in sources for p, value in source.items() if value != last[p]}
+    differing = {p for source in sources for p in source if not same(source[p], last[p])}
     return {position: last[position] for position in sorted(last.keys() - differing)}
 
 
@@ -89,9 +99,11 @@ def _matches(snapshot: Snapshot, rows: Sequence[Placed]) -> list[list[Placed]]:
     return [index.at(row) or (index.with_id(row) if share_ids else []) for row in rows]
 
 
-def _by_verdicts(snapshot: Snapshot, rows: Sequence[Said]) -> Known:
+def _by_verdicts(snapshot: Snapshot, rows: Sequence[Said], identity: Identity) -> Known:
     found = _matches(snapshot, [row.about for row in rows])
-    pairs = [(row, _meant(row.about, links)) for row, links in zip(rows, found, strict=True)]
+    pairs = [
+        (row, _meant(row.about, links, identity)) for row, links in zip(rows, found, strict=True)
+    ]
     contexts = _contexts(snapshot, {p for row, meant in pairs if row.context for p in meant})
     by_link: dict[int, list[Said]] = defaultdict(list)
     unmatched = 0
@@ -108,25 +120,31 @@ def _by_verdicts(snapshot: Snapshot, rows: Sequence[Said]) -> Known:
             continue
         verdicts[position] = verdict
         given = sorted({row.replacement for row in standing} - {""})
-        agreed = given and all(likeness(given[0], other) is Likeness.SAME for other in given)
-        if agreed and verdict != CORRECT:
+        if len(identity.grouped(given)) == 1 and verdict != CORRECT:
             replacements[position] = NIL if is_marker(given[0]) else given[0]
     return Known(verdicts, replacements, unmatched)
 
 
-def _meant(row: Placed, links: Sequence[Placed]) -> list[int]:
+def _meant(row: Placed, links: Sequence[Placed], identity: Identity) -> list[int]:
     """The positions that a verdict is about: one link, or a link and its duplicates."""
     if row.concept:
         links = [
             link
             for link in links
-            if likeness(row.concept, link.concept) is Likeness.SAME
-            or same_cell(row.concept, link.concept)
+            if identity.same(link.concept, row.concept, link.label)
+            or _is_altered(row.concept, link.concept)
         ]
     links = [link for link in links if link.id == row.id] or links
     links = [link for link in links if link.label == row.label] or links
-    distinct = {link._replace(id="", position=0) for link in links}
-    return [link.position for link in links] if len(distinct) == 1 else []
+    distinct = {link._replace(id="", concept="", position=0) for link in links}
+    if len(distinct) != 1 or len(identity.grouped(link.concept for link in links)) != 1:
+        return []
+    return [link.position for link in links]
+
+
+def _is_altered(cell: str, concept: str) -> bool:
+    """Whether a spreadsheet may have made this cell of the concept. `250` is not `250.0`."""
+    return "." not in cell + concept and same_cell(cell, concept)
 
 
 def _contexts(snapshot: Snapshot, positions: Iterable[int]) -> dict[int, str]:
@@ -147,8 +165,10 @@ def _decisions(rows: Iterable[Said]) -> list[Said]:
     return [row for row in decisions if row.time[:-1] == last]
 
 
-def _by_gold(snapshot: Snapshot, rows: Sequence[Placed], path: Path) -> Known:
-    gold: dict[Placed, set[str]] = defaultdict(set)
+def _by_gold(
+    snapshot: Snapshot, rows: Sequence[Placed], identity: Identity, path: Path, tabular: bool
+) -> Known:
+    gold: dict[Placed, list[Placed]] = defaultdict(list)
     unmatched = 0
     for row, links in zip(rows, _matches(snapshot, rows), strict=True):
         # One span may be in a title and in an abstract, or in two sentences of a document.
@@ -156,32 +176,79 @@ def _by_gold(snapshot: Snapshot, rows: Sequence[Placed], path: Path) -> Known:
             unmatched += 1
             continue
         for link in links:
-            gold[link].add(row.concept)
-    verdicts, replacements = {}, {}
-    for link, concepts in sorted(gold.items(), key=lambda item: item[0].position):
-        whole = composite(sorted(concepts))
-        found = {likeness(link.concept, concept) for concept in (*concepts, whole)}
-        if Likeness.SAME in found:
-            verdicts[link.position] = CORRECT
-        elif Likeness.CLOSE not in found:
-            verdicts[link.position], replacements[link.position] = WRONG, whole or NIL
-    if len(replacements) == len(verdicts):
-        _check_vocabularies(snapshot, [c for c in replacements.values() if c != NIL], path)
-    return Known(verdicts, replacements, unmatched)
-
-
-def _check_vocabularies(snapshot: Snapshot, gold: Sequence[str], path: Path) -> None:
-    if len(gold) < _SUSPICIOUS:
-        return
-    theirs = {name for concept in gold for name in _vocabularies(concept)}
-    if all(theirs.isdisjoint(_vocabularies(concept)) for concept, _ in snapshot.concepts()):
+            gold[link].append(row)
+    # A list of errors repeats the corpus's concepts too, and would count as all correct.
+    repeats = (any(row.concept == link.concept for row in there) for link, there in gold.items())
+    if tabular and gold and all(repeats):
         raise InputError(
             path,
-            f"its concepts, such as {gold[0][:100]!r}, are of another vocabulary than the "
-            "corpus's, so every link would count as wrong. Map them to the corpus's ids.",
+            "every row repeats the corpus's own concept, so this may be gold or a list of errors. "
+            "Add a column verdict that says correct or wrong.",
+        )
+    correct, differing, unlinked = {}, {}, []
+    for link, there in gold.items():
+        concepts = sorted({row.concept for row in there} - {""})
+        if not concepts:
+            unlinked.append(link.position)
+            continue
+        label, whole = there[0].label or link.label, composite(concepts)
+        found = {
+            identity.compare(link.concept, c, link.label, label): c for c in (whole, *concepts)
+        }
+        if Likeness.SAME in found:
+            correct[link] = found[Likeness.SAME]
+        elif found.keys() == {Likeness.DIFFERENT}:
+            differing[link] = whole
+    foreign = _of_other_vocabularies(snapshot, differing, correct, identity)
+    replacements = {link.position: new for link, new in differing.items() if link not in foreign}
+    verdicts = {link.position: CORRECT for link in correct} | dict.fromkeys(replacements, WRONG)
+    if not verdicts and len(foreign) >= _SUSPICIOUS:
+        raise InputError(
+            path,
+            f"its concepts, such as {min(foreign.values())[:100]!r}, are of another vocabulary "
+            "than the corpus's, so it says nothing of any link. Map them to the corpus's ids, or "
+            "list them as alternative ids in `concepts`.",
+        )
+    return Known(
+        verdicts=dict(sorted(verdicts.items())),
+        replacements=dict(sorted(replacements.items())),
+        unmatched=unmatched,
+        uncompared=frozenset([*unlinked, *(link.position for link in foreign)]),
+    )
+
+
+def _of_other_vocabularies(
+    snapshot: Snapshot,
+    differing: Mapping[Placed, str],
+    correct: Mapping[Placed, str],
+    identity: Identity,
+) -> dict[Placed, str]:
+    """The `differing` gold concepts with an id of a vocabulary that the link's label never has.
+
+    Such an id may well name the link's own concept. The `correct` links show which vocabulary a
+    side means by its bare codes.
+    """
+    meant: dict[str, set[str]] = defaultdict(set)
+    for ours, theirs, label in {(link.concept, c, link.label) for link, c in correct.items()}:
+        if ours != theirs and (identity.is_bare(ours, label) or identity.is_bare(theirs, label)):
+            for vocabulary in set().union(*identity.vocabularies(theirs, label)):
+                meant[vocabulary].update(*identity.vocabularies(ours, label))
+    used: dict[str, set[str]] = defaultdict(set)
+
+    def note(label: str, concept: str) -> None:
+        used[label].update(*identity.vocabularies(concept, label))
+
+    def is_foreign(label: str, concept: str) -> bool:
+        return any(
+            used[label].isdisjoint(names.union(*(meant[name] for name in names)))
+            for names in identity.vocabularies(concept, label)
         )
 
-
-def _vocabularies(concept: str) -> set[str]:
-    """Bare numbers and bare names count as two."""
-    return {vocabulary_of(part) or str(part.code.isdecimal()) for part in identifiers(concept)}
+    for link in differing:
+        note(link.label, link.concept)
+    doubtful = {link: c for link, c in differing.items() if is_foreign(link.label, c)}
+    if not doubtful:  # as a rule, which spares reading the corpus
+        return {}
+    for label, concept in snapshot.concept_shapes():
+        note(label, concept)
+    return {link: c for link, c in doubtful.items() if is_foreign(link.label, c)}

@@ -1,58 +1,15 @@
-"""Whether two files speak of the same mention, and of the same concept."""
+"""Whether two files speak of the same mention."""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from enum import Enum, auto
-from functools import lru_cache
-from urllib.parse import unquote
 
-from entaudit.concepts.identifiers import Identifier, parse, split_composite
-from entaudit.corpus.markers import is_marker
 from entaudit.corpus.snapshot.places import Placed
 from entaudit.files.cells import same_cell
 
 AS_STORED = -1
 """The `location_start` of a row whose offsets count from wherever the corpus's do."""
-
-
-class Likeness(Enum):
-    SAME = auto()
-    CLOSE = auto()
-    """Composites that share a part, or what may be two spellings of one id."""
-    OTHER = auto()
-
-
-@lru_cache(1 << 16)
-def likeness(one: str, other: str) -> Likeness:
-    """Composites are sets. A bare code is the same as that code in any vocabulary."""
-    if one == other:
-        return Likeness.SAME
-    ours, theirs = identifiers(one), identifiers(other)
-    pairs = [
-        (a, b)
-        for a in ours
-        for b in theirs
-        if not (a.vocabulary and b.vocabulary) or a.vocabulary.lower() == b.vocabulary.lower()
-    ]
-    same = [(a, b) for a, b in pairs if a.code == b.code]
-    if same and {a for a, _ in same} == ours and {b for _, b in same} == theirs:
-        return Likeness.SAME
-    return Likeness.CLOSE if any(_rough(a) == _rough(b) for a, b in pairs) else Likeness.OTHER
-
-
-@lru_cache(1 << 16)
-def identifiers(concept: str) -> frozenset[Identifier]:
-    return frozenset(parse(part) for part in split_composite(concept) if not is_marker(part))
-
-
-def _rough(identifier: Identifier) -> str:
-    """A URI's last part, less what spreadsheets and wikis change."""
-    code = identifier.code
-    if identifier.style == "uri":
-        code = unquote(re.split("[/#]", code.rstrip("/"))[-1])
-    return code.casefold().replace("_", " ").removesuffix(".0").lstrip("0")
 
 
 class Places:

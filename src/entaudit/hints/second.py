@@ -7,12 +7,13 @@ from enum import IntEnum
 
 import numpy as np
 
+from entaudit.corpus.identity import BY_SPELLING, Identity, Likeness
 from entaudit.corpus.snapshot import places
 from entaudit.corpus.snapshot.folder import Snapshot, temporary_snapshot
 from entaudit.corpus.snapshot.places import REACH, Placed
 from entaudit.corpus.source import Source
 from entaudit.errors import InputError
-from entaudit.hints.matching import Likeness, Places, letters, likeness
+from entaudit.hints.matching import Places, letters
 from entaudit.progress import Progress
 from entaudit.sampling.frame import Ints
 from entaudit.sampling.levels import Hint
@@ -26,10 +27,18 @@ class Accord(IntEnum):
     SAME = 3
 
 
-def agreement_hint(snapshot: Snapshot, other: Source, positions: Ints, progress: Progress) -> Hint:
+def agreement_hint(
+    snapshot: Snapshot,
+    other: Source,
+    positions: Ints,
+    progress: Progress,
+    identity: Identity = BY_SPELLING,
+) -> Hint:
+    """The `Accord` of the link at each position with the `other` linker."""
     links = places.links_at(snapshot, positions)
     with temporary_snapshot(other, progress) as theirs:
-        second = _Second(places.mentions(theirs, near=links), links)
+        identity = identity.knowing(theirs.statements())
+        second = _Second(places.mentions(theirs, near=links), links, identity)
     values, shared = np.empty(len(links)), False
     for number, link in enumerate(links):
         if not number % 10_000:
@@ -46,7 +55,10 @@ def agreement_hint(snapshot: Snapshot, other: Source, positions: Ints, progress:
 
 
 class _Second:
-    def __init__(self, mentions: Sequence[Placed], links: Sequence[Placed]) -> None:
+    def __init__(
+        self, mentions: Sequence[Placed], links: Sequence[Placed], identity: Identity
+    ) -> None:
+        self._identity = identity
         self._places = Places(mentions)
         self._share_ids = self._places.share_ids(links)
         self._spans: dict[str, list[Placed]] = defaultdict(list)
@@ -66,14 +78,24 @@ class _Second:
     def agreement(self, link: Placed) -> tuple[Accord, bool]:
         """Also, whether the second linker has a link at this place."""
         there = self._places.at(link) or (self._places.with_id(link) if self._share_ids else [])
-        concepts = {row.concept for row in there} or self._of_mention(link)
-        found = {likeness(link.concept, concept) for concept in concepts if concept}
+        if there:
+            found = self._compared(link, there)
+        else:
+            concepts = filter(None, self._of_mention(link))
+            found = {self._identity.compare(link.concept, c, link.label) for c in concepts}
         if Likeness.SAME in found and (there or len(found) == 1):
             return Accord.SAME, True
         if found:
-            return Accord.OTHER_CONCEPT if found == {Likeness.OTHER} else Accord.PARTLY, True
-        found = {likeness(link.concept, row.concept) for row in self._overlapping(link)}
-        return Accord.PARTLY if found - {Likeness.OTHER} else Accord.NO_LINK, False
+            return Accord.OTHER_CONCEPT if found == {Likeness.DIFFERENT} else Accord.PARTLY, True
+        found = self._compared(link, self._overlapping(link))
+        return Accord.PARTLY if found - {Likeness.DIFFERENT} else Accord.NO_LINK, False
+
+    def _compared(self, link: Placed, rows: Sequence[Placed]) -> set[Likeness]:
+        return {
+            self._identity.compare(link.concept, row.concept, link.label, row.label or link.label)
+            for row in rows
+            if row.concept
+        }
 
     def _of_mention(self, link: Placed) -> set[str]:
         """Where a side has no offsets: the mention's concepts in what both know of its place."""

@@ -1,22 +1,16 @@
 """Match one text's predicted mentions with its gold ones, and say what became of each."""
 
-import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
-from itertools import product
 from operator import attrgetter
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from entaudit.concepts.identifiers import split_composite
+from entaudit.corpus.identity import BY_SPELLING, Identity, Likeness
 from entaudit.corpus.model import Span
-from entaudit.hints.matching import Likeness, identifiers, likeness
 from entaudit.scoring.counts import Counts
 from entaudit.scoring.one_to_one import pair_equals, pair_most
-
-_WIKI = re.compile(r"https?://([\w-]+\.)*(wikipedia|dbpedia)\.org/")
 
 
 class Matchable(Protocol):
@@ -59,11 +53,13 @@ class MatchRules:
 
     With `overlap`, spans that share a character fit. Without `concepts`, they are not looked at.
     The `interchangeable` labels, in lower case, all agree with each other.
+    Concepts agree if `identity` finds that they share an id.
     """
 
     overlap: bool = False
     concepts: bool = True
     interchangeable: Container[str] = frozenset()
+    identity: Identity = BY_SPELLING
 
 
 class PairCounts(NamedTuple):
@@ -77,6 +73,7 @@ class PairCounts(NamedTuple):
 
 
 _EXACT = MatchRules()
+_SHARING = (Likeness.SAME, Likeness.OVERLAPPING)
 _FOUND = (MatchOutcome.CORRECT, MatchOutcome.WRONG_CONCEPT)
 # From the best way in which two mentions can go together to the worst.
 _RANKS = (
@@ -130,7 +127,8 @@ def count_pairs(pairs: Iterable[MentionPair[M]], rules: MatchRules = _EXACT) -> 
         if wanted or outcome is not MatchOutcome.CORRECT:
             links.append((outcome is MatchOutcome.CORRECT, bool(given), bool(wanted)))
         if rules.concepts and gold and wanted and outcome in (*_FOUND, MatchOutcome.WRONG_LABEL):
-            concepts.append((bool(predicted and same_concept(gold, predicted)), bool(given), 1))
+            agree = predicted is not None and same_concept(gold, predicted, rules)
+            concepts.append((agree, bool(given), 1))
     rows = (links if rules.concepts else mentions, mentions, concepts)
     return PairCounts(*(Counts(*map(sum, zip(*some, strict=True))) for some in rows))
 
@@ -141,28 +139,34 @@ def interchangeable(ours: Set[str], theirs: Set[str]) -> Set[str]:
     return ours ^ theirs if all(own) else set()
 
 
-def same_concept(gold: Matchable, predicted: Matchable) -> bool:
+def likeness(gold: Matchable, predicted: Matchable, rules: MatchRules = _EXACT) -> Likeness:
+    """How two mentions' concepts compare. They differ if either mention has none."""
+    if not gold.concept or not predicted.concept:
+        return Likeness.DIFFERENT
+    return rules.identity.compare(gold.concept, predicted.concept, gold.label, predicted.label)
+
+
+def same_concept(gold: Matchable, predicted: Matchable, rules: MatchRules = _EXACT) -> bool:
     """Whether both have concepts that share an id, however it is spelt."""
-    return bool(gold.concept and predicted.concept and _share_id(gold.concept, predicted.concept))
+    return likeness(gold, predicted, rules) in _SHARING
 
 
-@lru_cache(1 << 16)
-def _share_id(one: str, other: str) -> bool:
-    ours, theirs = (filter(identifiers, split_composite(concept)) for concept in (one, other))
-    return one == other or any(_same_id(a, b) for a, b in product(ours, theirs))
-
-
-def _same_id(one: str, other: str) -> bool:
-    """Only a wiki's titles may be merely close: ICD-10's E11.0 is not E11."""
-    found = likeness(one, other)
-    uris = [each for each in (one, other) if "://" in each]
-    is_title = bool(uris) and all(map(_WIKI.match, uris))
-    return found is Likeness.SAME or (found is Likeness.CLOSE and is_title)
+def distinct_mentions(mentions: Sequence[M], rules: MatchRules) -> Sequence[M]:
+    """Drop each mention with an earlier one's span, label and concept, however that is spelt."""
+    if len({mention.spans for mention in mentions}) == len(mentions):
+        return mentions
+    kept, alike = [], defaultdict[tuple[tuple[Span, ...], str], list[M]](list)
+    for mention in mentions:
+        earlier = alike[mention.spans, mention.label.lower()]
+        if all(likeness(other, mention, rules) is not Likeness.SAME for other in earlier):
+            earlier.append(mention)
+            kept.append(mention)
+    return kept
 
 
 def _rank(gold: Matchable, predicted: Matchable, rules: MatchRules) -> int:
     """An index into `_RANKS`."""
-    other_concept = rules.concepts and not same_concept(gold, predicted)
+    other_concept = rules.concepts and not same_concept(gold, predicted, rules)
     if not rules.overlap and gold.spans != predicted.spans:
         return 5 + other_concept
     ours, theirs, alike = gold.label.lower(), predicted.label.lower(), rules.interchangeable

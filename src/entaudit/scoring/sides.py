@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from entaudit.concepts.build import build_catalogue
+from entaudit.concepts.catalogue import Catalogue
+from entaudit.concepts.coverage import knower
 from entaudit.corpus.discover import discover
 from entaudit.corpus.formats import conll
 from entaudit.corpus.snapshot import located, schema
@@ -23,22 +26,31 @@ def name_of(source: Source) -> str:
     return ", ".join(map(str, source.paths[:3])) + (", ..." if source.paths[3:] else "")
 
 
-def read_sides(sources: Sequence[Source], folder: Path, progress: Progress) -> list[Snapshot]:
-    """Gold comes first. Each side takes from the other the texts that it lacks."""
+def catalogue_of(sources: Sequence[Source], folder: Path, progress: Progress) -> Catalogue | None:
+    """One catalogue of the concepts that were given with any side, or None if none were."""
+    files = list(dict.fromkeys(Path(path) for source in sources for path in source.concepts))
+    if not files:
+        return None
+    return build_catalogue(files, folder / "concepts.sqlite", sources[0].encoding, progress)
+
+
+def read_sides(
+    sources: Sequence[Source], folder: Path, progress: Progress, catalogue: Catalogue | None = None
+) -> list[Snapshot]:
+    """Read each side, gold first. Each takes from the other the texts that it lacks."""
     sources = _divided_alike(sources)
-    gold = build_snapshot(sources[0], folder / "0", progress)
-    others = [
-        build_snapshot(source, folder / str(number), progress, earlier=gold)
-        for number, source in enumerate(sources[1:], 1)
-    ]
+    known = None if catalogue is None else knower(catalogue)
+
+    def read(number: int, name: str, lender: Snapshot | None) -> Snapshot:
+        return build_snapshot(sources[number], folder / name, progress, known=known, earlier=lender)
+
+    gold = read(0, "0", None)
+    others = [read(number, str(number), gold) for number in range(1, len(sources))]
     if not has_own_texts(gold) and (lender := next(filter(has_own_texts, others), None)):
-        gold = build_snapshot(sources[0], folder / "gold", progress, earlier=lender)
+        gold = read(0, "gold", lender)
         for number, other in enumerate(others, 1):
             if not has_own_texts(other):
-                again = folder / f"{number} again"
-                others[number - 1] = build_snapshot(
-                    sources[number], again, progress, earlier=lender
-                )
+                others[number - 1] = read(number, f"{number} again", lender)
     return [gold, *others]
 
 
@@ -60,10 +72,8 @@ def has_own_texts(snapshot: Snapshot) -> bool:
 
 
 def write_mentions(db: Connection, snapshot: Snapshot, path: Path, fields: str = "*") -> str:
-    """Store `located.mentions`, and return their table. Ids that pandas made floats are whole."""
-    whole = "concept[:-3]" if schema.concepts_are_floats(db, snapshot.folder) else "concept"
-    rows = f"(SELECT * REPLACE ({whole} AS concept) FROM {located.mentions(snapshot)})"
-    write_parquet(db, f"SELECT {fields} FROM {rows}", path)
+    """Store `located.mentions`, and return their table."""
+    write_parquet(db, f"SELECT {fields} FROM {located.mentions(snapshot)}", path)
     return parquet(path)
 
 

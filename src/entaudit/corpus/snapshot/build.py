@@ -36,8 +36,8 @@ def write_snapshot(
     progress: Progress,
     known: Callable[[str], bool] | None,
     earlier_texts: Path | None,
-) -> tuple[Summary, str]:
-    """Return the summary, and the stored field on which strata depend."""
+) -> tuple[Summary, str, list[int]]:
+    """Return the summary, the stored field on which strata depend, and the files of floats."""
     parts, own_files = survey(source)
     mapping = _mapping(source)
     folder.mkdir(parents=True, exist_ok=True)
@@ -66,7 +66,9 @@ def write_snapshot(
             nil=tuple(source.nil),
             own_files=_some(own_files),
         )
-        return pool.with_whole(summary, whole, labels, links) if whole else summary, basis
+        if whole:
+            summary = pool.with_whole(summary, whole, labels, links)
+        return summary, basis, found.float_files
 
 
 def _mapping(source: Source) -> strata.Strata | None:

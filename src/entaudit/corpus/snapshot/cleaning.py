@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from entaudit.corpus import markers
 from entaudit.corpus.snapshot import schema
-from entaudit.corpus.sql import literal, strings
+from entaudit.corpus.sql import literal, numbers, strings
+from entaudit.files import floats
 
 SPACES = " \t\r\n\xa0"
 ITEM = r"""'[^']*'|"(?:[^"\\]|\\.)*"|-?\d+(?:\.\d*)?"""
@@ -34,6 +35,15 @@ def unlisted(field: str) -> str:
     return f"""CASE WHEN {field} IS NULL OR NOT prefix({field}, '[') THEN {field}
         WHEN NOT regexp_full_match({field}, {literal(LIST)}) THEN {field}
         ELSE coalesce(nullif(array_to_string({items}, '|'), ''), '[]') END"""
+
+
+def with_whole_concepts(rows: str, float_files: Collection[int]) -> str:
+    """Repair the concepts of the files that wrote them as floats. Markers are gone by now."""
+    if not float_files:
+        return rows
+    is_float = f"file IN (SELECT {numbers(float_files)})"
+    concept = f"if({is_float}, {floats.whole_in_sql('concept')}, concept)"
+    return f"SELECT * REPLACE ({concept} AS concept) FROM ({rows})"
 
 
 def finished(rows: str, nil: Collection[str], kept: Collection[str]) -> str:

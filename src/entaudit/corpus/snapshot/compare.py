@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entaudit.corpus import sql
+from entaudit.corpus.identity import BY_SPELLING, Identity
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.sameness import spell_alike
 
 EXAMPLES = 3
 # Links with one place and concept are paired by the first of these that they share. `traits` are
@@ -57,7 +59,10 @@ class ReleaseComparison:
     examples: list[ChangedLink]
 
 
-def compare(old: Snapshot, new: Snapshot, follow: Iterable[int] = ()) -> ReleaseComparison:
+def compare(
+    old: Snapshot, new: Snapshot, follow: Iterable[int] = (), identity: Identity = BY_SPELLING
+) -> ReleaseComparison:
+    """What changed between two releases. A link whose concept is only respelt is unchanged."""
     shared = sorted(set(old.summary.columns) & set(new.summary.columns))
     with sql.connect(old.summary.links + new.summary.links) as db:
         db.execute(f"CREATE TEMP TABLE earlier AS {_mentions(old, shared)}")
@@ -67,9 +72,10 @@ def compare(old: Snapshot, new: Snapshot, follow: Iterable[int] = ()) -> Release
             _number_occurrences(db)
         db.execute("DELETE FROM earlier WHERE concept IS NULL")
         db.execute("DELETE FROM later WHERE concept IS NULL")
+        spell_alike(db, ("earlier", "later"), identity)
         db.execute(f"CREATE TEMP TABLE same AS {_pairs('ordinal')} LIMIT 0")
         for key in ["ordinal"] if in_step else _KEYS:
-            db.execute(f"INSERT INTO same {_pairs(f'concept, {key}')}")
+            db.execute(f"INSERT INTO same {_pairs(f'spelling, {key}')}")
             _drop_paired(db)
         db.execute(f"CREATE TEMP TABLE relinked AS {_pairs('ordinal' if in_step else 'place')}")
         asked = f"SELECT {sql.numbers(follow)}"
@@ -90,7 +96,7 @@ def _mentions(snapshot: Snapshot, columns: Sequence[str]) -> str:
     """Every mention. An unlinked one has no position, but keeps the count of the rows."""
     folder, own = snapshot.folder, snapshot.summary.columns
     traits = "".join(f", coalesce({schema.extra_field(own, name)}, '')" for name in columns)
-    return f"""SELECT position, stratum, concept, mention, doc_id, id,
+    return f"""SELECT position, stratum, concept, concept AS spelling, label, mention, doc_id, id,
             row_number() OVER (ORDER BY file, row) AS ordinal,
             md5_number([doc_id, location, start::TEXT, stop::TEXT, spans, mention,
                 coalesce(md5(text), digest)]::TEXT) AS place,

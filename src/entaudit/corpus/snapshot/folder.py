@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from entaudit.corpus import sql
+from entaudit.corpus.identity import IdStatements
 from entaudit.corpus.model import Link
 from entaudit.corpus.pool import PoolRequest, with_pool
 from entaudit.corpus.snapshot import schema
@@ -27,14 +28,16 @@ from entaudit.corpus.source import Corpus, PathLike, Source, source_of
 from entaudit.corpus.sql import Connection, numbers, strings
 from entaudit.corpus.summary import Summary
 from entaudit.errors import EntauditError, InputError
+from entaudit.files import floats
 from entaudit.files.table_reader import column_name
 from entaudit.files.writing import scratch
 from entaudit.progress import Progress, silent
 
-VERSION = 3
+VERSION = 4
 """Version 2 adds to the summary, and a column of markers. Version 3 adds the corpus's own
 sentences, paragraphs and names of concepts, the index, and the counts of a corpus that it is a pool
-of. Earlier versions open as they are."""
+of. Version 4 stores concepts that were written as floats as whole numbers, and adds the ids that
+the corpus says are the same. Earlier versions open as they are."""
 _MANIFEST = "snapshot.json"
 
 
@@ -52,6 +55,9 @@ class Snapshot:
                 raise InputError(path, "a newer entaudit wrote this snapshot. Upgrade to read it.")
             self.summary = Summary.from_json(manifest["summary"])
             self.basis: str = manifest["basis"]
+            self.float_files: list[int] = manifest.get("float_files", [])
+            """The files, by number, whose concepts were written as floats and repaired."""
+            self._version: int = manifest["version"]
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(path, "the snapshot of the corpus is missing or damaged.") from None
         self.index = LinkIndex(self.folder, self.basis, self.summary.columns, self.database)
@@ -123,16 +129,52 @@ class Snapshot:
         return self._rows(f"SELECT concept, links FROM {self.index.table(CONCEPTS)} ORDER BY 2, 1")
 
     def concepts_ending(self, tails: Collection[str]) -> Iterator[tuple[str, int]]:
-        """Those of `concepts` that end in one of the tails, in any case and before any slash."""
+        """Those of `concepts` with an id that ends in a tail, in any case and before any slash."""
         ends = " OR ".join(
             f"right(plain, {length}) IN "
             f"(SELECT lower({strings(tail for tail in tails if len(tail) == length)}))"
             for length in set(map(len, tails))
         )
-        plain = "lower(if(suffix(concept, '/'), rtrim(concept, '/'), concept))"  # rtrim is slow
-        return self._rows(f"""SELECT concept, links
-            FROM (SELECT *, {plain} AS plain FROM {self.index.table(CONCEPTS)})
+        plain = "lower(if(suffix(id, '/'), rtrim(id, '/'), id))"  # rtrim is slow
+        concepts = self.index.table(CONCEPTS)
+        ids = f"""SELECT *, concept AS id FROM {concepts} UNION ALL
+            SELECT *, unnest(string_split(concept, '|')) FROM {concepts}
+            WHERE contains(concept, '|')"""
+        return self._rows(f"""SELECT DISTINCT concept, links
+            FROM (SELECT *, {plain} AS plain FROM ({ids}))
             WHERE {ends or "false"} ORDER BY 2, 1""")
+
+    def concept_shapes(self) -> Iterator[tuple[str, str]]:
+        """Labels in lower case with their concepts. Of those that differ only in digits, one."""
+        return self._rows(f"""SELECT label, min(concept) FROM (
+                SELECT DISTINCT lower(label) AS label, concept FROM {schema.mentions(self.folder)}
+                WHERE concept IS NOT NULL)
+            GROUP BY label, translate(concept, '012345678', '999999999')""")
+
+    def statements(self) -> IdStatements:
+        """What the corpus says about its own ids."""
+        same_as: list[tuple[str, str]] = []
+        vocabularies: list[tuple[str, str, str]] = []
+        if (path := self.folder / schema.SAME_AS).exists():
+            same_as += self._rows(f"SELECT concept, other FROM {sql.parquet(path)} ORDER BY ALL")
+        if (path := self.folder / NAMES).exists():
+            vocabularies += self._rows(f"""SELECT DISTINCT concept, label, vocabulary
+                FROM {sql.parquet(path)} WHERE vocabulary <> '' AND NOT contains(concept, ':')""")
+        unrepaired = self._version < 4 and not self._has_concept(floats.PATTERN, fitting=False)
+        return IdStatements(same_as, vocabularies, floats=bool(self.float_files) or unrepaired)
+
+    @cached_property
+    def has_decimal_codes(self) -> bool:
+        """Whether a stored concept is like `250.0` or `401.9`.
+
+        If none is, a column of such cells in a file about this corpus holds floats.
+        """
+        return self._has_concept(floats.DECIMAL, fitting=True)
+
+    def _has_concept(self, pattern: str, *, fitting: bool) -> bool:
+        query = f"""SELECT 1 FROM {self.index.table(CONCEPTS)}
+            WHERE regexp_full_match(concept, '{pattern}') = {fitting} LIMIT 1"""
+        return bool(list(self._rows(query)))
 
     def names(self) -> Iterator[tuple[str, str, str]]:
         """The concept, name and vocabulary (or "") of each id that the corpus itself names.
@@ -232,8 +274,13 @@ def build_snapshot(
     if path.exists():
         raise InputError(folder, "there is a snapshot here already.")
     texts = earlier.folder / "documents.parquet" if earlier else None
-    summary, basis = write_snapshot(source, path.parent, progress, known, texts)
-    manifest = {"version": VERSION, "basis": basis, "summary": summary.to_json()}
+    summary, basis, float_files = write_snapshot(source, path.parent, progress, known, texts)
+    manifest = {
+        "version": VERSION,
+        "basis": basis,
+        "float_files": float_files,
+        "summary": summary.to_json(),
+    }
     path.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
     return Snapshot(folder, mapped=False)
 

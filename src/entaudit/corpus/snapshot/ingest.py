@@ -14,8 +14,17 @@ from entaudit.corpus.model import NO_CONCEPT
 from entaudit.corpus.snapshot import cleaning, documents, schema
 from entaudit.corpus.snapshot.spool import Spool
 from entaudit.corpus.source import InMemorySource
-from entaudit.corpus.sql import Connection, first_line, parquet, rows, size_for, write_parquet
+from entaudit.corpus.sql import (
+    Connection,
+    first_line,
+    parquet,
+    rows,
+    size_for,
+    strings,
+    write_parquet,
+)
 from entaudit.errors import InputError
+from entaudit.files import floats
 from entaudit.files.streams import read_head, suffix
 from entaudit.files.table_reader import MissingColumnsError
 from entaudit.progress import Progress
@@ -37,6 +46,8 @@ class Ingested:
     inherited_texts: int = 0
     concept_names: str | None = None
     """A query for the names that readers found, good while the scratch folder lasts."""
+    float_files: list[int] = field(default_factory=list)
+    """The files whose concepts were written as floats, and are stored as whole numbers."""
 
     def place(self, file: int, line: int | None, row: int | None = None) -> str:
         where = f", line {line}" if line else "" if row is None else f", row {row + 1}"
@@ -100,7 +111,13 @@ def ingest(
             absent.discard("aligned")
         found.mentions = spool.mentions + scanned_rows
         lacking = () if spool.mentions else sorted(absent)
-        _store_mentions(db, mentions, found.mentions, lacking, nil, known, folder)
+        found.float_files = _store_mentions(
+            db, mentions, found.mentions, lacking, nil, known, folder
+        )
+        if pairs := sorted(spool.same_as):
+            query = f"""SELECT {strings(pair.concept for pair in pairs)} AS concept,
+                {strings(pair.other for pair in pairs)} AS other"""
+            write_parquet(db, query, folder / schema.SAME_AS)
     except (duckdb.OutOfMemoryException, duckdb.InterruptException):
         raise
     except duckdb.Error as error:
@@ -159,24 +176,57 @@ def _store_mentions(
     nil: Collection[str],
     known: Callable[[str], bool] | None,
     folder: Path,
-) -> None:
-    """A catalogue seldom has an entry for a marker. If it does, the rows are written again."""
+) -> list[int]:
+    """Write the mentions, and return the files whose concepts were floats.
+
+    Those are rare, and so is a catalogue's entry for a marker. Each has the rows written again.
+    """
     target, fields = folder / "mentions.parquet", ", ".join(absent)
     # A look-up unpacks the whole of a link's row group, and reads a line about each of the others.
     row_group = min(max(16_384, count // 300), 122_880)
 
-    def write(kept: Collection[str]) -> None:
-        query = cleaning.finished(mentions, nil, kept)
+    def write(kept: Collection[str], float_files: Collection[int] = ()) -> None:
+        query = cleaning.with_whole_concepts(cleaning.finished(mentions, nil, kept), float_files)
         if absent:  # even a column of nulls takes time to write
             write_parquet(db, f"SELECT {fields} FROM ({query}) LIMIT 0", folder / schema.ABSENT)
             query = f"SELECT * EXCLUDE ({fields}) FROM ({query})"
         write_parquet(db, query, target, row_group=row_group)
 
     write(())
-    if known is None:
-        return
-    query = f"SELECT DISTINCT marker FROM {parquet(target)} WHERE marker IS NOT NULL"
+    kept = _known_markers(db, parquet(target), nil, known) if known else []
+    if kept:
+        write(kept)
+    if float_files := _files_of_floats(db, parquet(target), known):
+        write(kept, float_files)
+    return float_files
+
+
+def _known_markers(
+    db: Connection, mentions: str, nil: Collection[str], known: Callable[[str], bool]
+) -> list[str]:
+    """What looks like a marker, but has an entry in the catalogue."""
+    query = f"SELECT DISTINCT marker FROM {mentions} WHERE marker IS NOT NULL"
     certain = {*NO_CONCEPT, *nil}
     doubtful = (marker for (marker,) in rows(db, query) if certain.isdisjoint(marker.split("|")))
-    if kept := list(filter(known, doubtful)):
-        write(kept)
+    return list(filter(known, doubtful))
+
+
+def _files_of_floats(
+    db: Connection, mentions: str, known: Callable[[str], bool] | None
+) -> list[int]:
+    """The files in which every concept is a float, unless the corpus has decimal codes.
+
+    Another file's `401.9` shows that it has, and so does an entry for `250.0` in the catalogue.
+    """
+    if not db.execute(f"SELECT 1 FROM {mentions} WHERE suffix(concept, '.0') LIMIT 1").fetchall():
+        return []
+    files = db.execute(f"""SELECT file, bool_and(regexp_full_match(concept, '{floats.PATTERN}'))
+        FROM {mentions} WHERE concept IS NOT NULL GROUP BY file
+        HAVING bool_or(regexp_full_match(concept, '{floats.DECIMAL}')) ORDER BY file""").fetchall()
+    if not all(only_floats for _, only_floats in files):
+        return []
+    query = f"SELECT DISTINCT concept FROM {mentions} WHERE suffix(concept, '.0')"
+    for (concept,) in db.execute(query).fetchall():
+        if not floats.is_float(concept) or (known and known(concept)):
+            return []
+    return [file for file, _ in files]

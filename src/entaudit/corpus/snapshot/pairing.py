@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entaudit.corpus import sql
+from entaudit.corpus.identity import Identity
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.sameness import spell_alike, store_same_pairs
 
 # Links at one place are paired by the first of these that they share. Where offsets tell the
 # place, an id or an order among its links would only keep equal concepts apart.
-_KEYS = ("id", "occurrence, occurrences", "concept", "")
+_KEYS = ("id", "occurrence, occurrences", "spelling", "")
 _TOLD = {
     "doc_id": "doc_id",
     "md5(text)": "text",
@@ -34,6 +36,8 @@ class Pairing(NamedTuple):
     concepts: Numbers
     """Where both link the span: the number, in `concept_pairs`, of our concept and theirs."""
     concept_pairs: list[tuple[str, str]]
+    agree: NDArray[np.bool_]
+    """Whether both link the span to the same concept."""
     strata: Numbers
     forms: Numbers
     groups: Numbers
@@ -45,7 +49,8 @@ class Pairing(NamedTuple):
     """Whether ours has any, and theirs."""
 
 
-def pair(ours: Snapshot, theirs: Snapshot) -> Pairing:
+def pair(ours: Snapshot, theirs: Snapshot, identity: Identity) -> Pairing:
+    """Pair the two outputs' links one to one, by their place."""
     with sql.connect(ours.summary.links + theirs.summary.links) as db:
         has = {
             field: (
@@ -62,27 +67,46 @@ def pair(ours: Snapshot, theirs: Snapshot) -> Pairing:
             FROM (SELECT DISTINCT doc_id, true AS a FROM ours WHERE doc_id NOT NULL)
             FULL JOIN (SELECT DISTINCT doc_id, true AS b FROM theirs WHERE doc_id NOT NULL)
             USING (doc_id)""").fetchall()[0]
-        db.execute("CREATE TEMP TABLE pairs (a BIGINT, b BIGINT, ours TEXT, theirs TEXT)")
+        # Only where a side has several links at a place does the concept decide who pairs.
+        db.execute("""CREATE TEMP TABLE crowded AS SELECT place FROM ours WHERE occurrence = 2
+            UNION SELECT place FROM theirs WHERE occurrence = 2""")
+        spell_alike(db, ("ours", "theirs"), identity, among="place IN (FROM crowded)")
+        db.execute("""CREATE TEMP TABLE pairs (
+            a BIGINT, b BIGINT, concept TEXT, other TEXT, label TEXT, other_label TEXT)""")
         for key in _KEYS[2 if all(has["start"]) else 0 :]:
             _pair_by(db, ", ".join(filter(None, ("place", key))))
         db.execute("""CREATE TEMP TABLE concepts AS SELECT *,
-            row_number() OVER (ORDER BY ours, theirs) - 1 AS number
-            FROM (SELECT DISTINCT ours, theirs FROM pairs)""")
-        both = db.execute("FROM pairs JOIN concepts USING (ours, theirs) SELECT a, b, number")
-        a, b, number = map(np.asarray, both.fetchnumpy().values())
+            row_number() OVER (ORDER BY concept, other) - 1 AS number
+            FROM (SELECT DISTINCT concept, other FROM pairs)""")
+        store_same_pairs(db, "pairs", identity)
+        both = db.execute("""SELECT a, b, number, concept = other OR respelt IS NOT NULL AS same
+            FROM pairs JOIN concepts USING (concept, other)
+            LEFT JOIN (SELECT *, true AS respelt FROM same_pairs)
+                USING (concept, other, label, other_label)""")
+        a, b, number, same = map(np.asarray, both.fetchnumpy().values())
         strata = f"""SELECT lower(value) AS basis, min(stratum) AS stratum
             FROM {sql.parquet(ours.folder / "strata.parquet")} GROUP BY 1"""
         own = db.execute(f"""SELECT position, coalesce(stratum, -1)::BIGINT,
                 dense_rank() OVER (ORDER BY form) - 1,
                 dense_rank() OVER (ORDER BY stratum, form, concept) - 1
             FROM theirs LEFT JOIN ({strata}) USING (basis) ORDER BY position""").fetchnumpy()
-        concept_pairs = db.execute("SELECT ours, theirs FROM concepts ORDER BY number").fetchall()
+        concept_pairs = db.execute("SELECT concept, other FROM concepts ORDER BY number").fetchall()
     alone, *details = map(np.asarray, own.values())
     partner, concepts = np.full((2, ours.summary.links + len(alone)), -1)
     partner[a], concepts[a], partner[ours.summary.links :] = b, number, alone
+    agree = np.zeros(len(partner), bool)
+    agree[a] = same
     fitting, forms, groups = details
     return Pairing(
-        partner, concepts, concept_pairs, fitting, forms, groups, documents, has["start"]
+        theirs=partner,
+        concepts=concepts,
+        concept_pairs=concept_pairs,
+        agree=agree,
+        strata=fitting,
+        forms=forms,
+        groups=groups,
+        documents=documents,
+        offsets=has["start"],
     )
 
 
@@ -107,7 +131,7 @@ def _links(snapshot: Snapshot, told: list[str], basis: str) -> str:
     return f"""SELECT *, row_number() OVER (PARTITION BY place ORDER BY file, row) AS occurrence,
             count(*) OVER (PARTITION BY place) AS occurrences
         FROM (SELECT row_number() OVER (ORDER BY {order}) - 1 AS position, file, row, id, doc_id,
-                form, concept, lower({basis}::TEXT) AS basis,
+                form, concept, concept AS spelling, label, lower({basis}::TEXT) AS basis,
                 md5_number(row({place})::TEXT) AS place
             FROM {schema.stratified(snapshot.folder, snapshot.basis)})"""
 
@@ -115,7 +139,8 @@ def _links(snapshot: Snapshot, told: list[str], basis: str) -> str:
 def _pair_by(db: sql.Connection, key: str) -> None:
     """One to one, however many links share the key."""
     copy = f"row_number() OVER (PARTITION BY {key} ORDER BY position) AS copy"
-    db.execute(f"""INSERT INTO pairs SELECT a.position, b.position, a.concept, b.concept
+    db.execute(f"""INSERT INTO pairs
+            SELECT a.position, b.position, a.concept, b.concept, a.label, b.label
             FROM (SELECT *, {copy} FROM ours) a JOIN (SELECT *, {copy} FROM theirs) b
             USING ({key}, copy);
         DELETE FROM ours WHERE position IN (SELECT a FROM pairs);

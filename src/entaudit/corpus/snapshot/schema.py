@@ -4,6 +4,7 @@
 and from version 2 on, `marker` is then what the corpus wrote instead.
 From version 3 on, `documents.parquet` has the corpus's own sentences and paragraphs.
 From then on too, an index leads from a link's position to its row: see `indexing`.
+From version 4 on, a column of concepts that were written as floats is stored as whole numbers.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -39,6 +40,9 @@ ABSENT = "absent.parquet"
 
 TWINS = "twins.parquet"
 """All the corpus's `twins`, if they were few and quick to find."""
+
+SAME_AS = "same_as.parquet"
+"""The pairs of ids that the corpus says are the same, if there are any."""
 
 DOCUMENT_FIELDS = {
     "file": "INTEGER",
@@ -162,12 +166,6 @@ def twins(rows: str, columns: Sequence[str]) -> str:
             FROM (SELECT * REPLACE (NULL::VARCHAR AS concept), concept AS held
                 FROM {rows} WHERE id IS NULL))
         QUALIFY count(*) OVER (PARTITION BY stem) > 1)"""
-
-
-def concepts_are_floats(db: Connection, folder: Path) -> bool:
-    """Whether pandas gave every id a `.0`. They are stored as written: ICD-9 has 250.0."""
-    other = rf"SELECT 1 FROM {mentions(folder)} WHERE NOT regexp_full_match(concept, '\d+\.0')"
-    return not db.execute(f"{other} LIMIT 1").fetchall()
 
 
 def stratified(folder: Path, basis: str) -> str:

@@ -1,21 +1,20 @@
 """Stream readers' records to scratch files that DuckDB can scan, in flat memory."""
 
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from entaudit.corpus.model import Document, Mention, Named, Record
+from entaudit.corpus.model import Document, Mention, Named, Record, SameAs
 from entaudit.corpus.snapshot.schema import DOCUMENT_FIELDS, FIELDS, written_spans
 from entaudit.corpus.sql import file_list, literal, numbers
 from entaudit.errors import EntauditError
+from entaudit.files import floats
 from entaudit.files.delimited import quoted
 from entaudit.files.table_reader import MOST_COLUMNS
 from entaudit.progress import Progress
 
 _BATCH = 1 << 19
 _FLAGS = {True: "t", False: "f", None: ""}
-_WHOLE_FLOAT = re.compile(r"\d{1,16}\.0")
 
 
 class _CsvFiles:
@@ -46,7 +45,7 @@ class _CsvFiles:
         columns = ", ".join(f"{literal(name)}: '{kind}'" for name, kind in fields.items())
         size = self._longest + (1 << 21)
         whole = ", ".join(
-            f"if(file IN (SELECT {numbers(among)}), {name}[:-3], {name}) AS {name}"
+            f"if(file IN (SELECT {numbers(among)}), {floats.whole_in_sql(name)}, {name}) AS {name}"
             for name, among in self.floats.items()
         )
         return f"""SELECT * {whole and f"REPLACE ({whole})"}
@@ -62,6 +61,7 @@ class Spool:
         self._documents = _CsvFiles(folder / "documents")
         self._names = _CsvFiles(folder / "names")
         self._progress = progress
+        self.same_as: set[SameAs] = set()
         self.columns: dict[str, int] = {}
         self.notes: dict[type, Counter[str]] = defaultdict(Counter)
         """The records that are only counted, by their type and their text."""
@@ -90,6 +90,9 @@ class Spool:
             elif type(record) is Named:
                 self._names.lines.append(line := ",".join(map(quoted, record)) + "\n")
                 self.names += 1
+            elif type(record) is SameAs:
+                self.same_as.add(record)
+                continue
             else:
                 self.notes[type(record)][str(record[0])] += 1
                 continue
@@ -123,7 +126,7 @@ class Spool:
             for name in tuple(suspects):
                 if value := getattr(record, name, ""):
                     seen.add(name)
-                    if not _WHOLE_FLOAT.fullmatch(value) or float(value) >= 2**53:
+                    if not floats.is_float(value):
                         suspects.remove(name)
         for name in suspects & seen:
             self._mentions.floats[name].append(file)

@@ -59,8 +59,7 @@ def tally(db: Connection, folder: Path, found: Ingested) -> MentionCounts:
     counts = MentionCounts(Counter(), Counter())
     parts: dict[int, Counter[str]] = defaultdict(Counter)
     files: dict[int, int] = {}
-    floats = schema.concepts_are_floats(db, folder)  # which hash as they do in Parquet
-    fingerprint = schema.fingerprint("concept[:-3]" if floats else schema.BARE_CONCEPT)
+    fingerprint = schema.fingerprint(schema.BARE_CONCEPT)
     figured = _COUNTS | {
         "fingerprint": f"coalesce(sum({fingerprint}) FILTER (concept NOT NULL), 0)"
     }
