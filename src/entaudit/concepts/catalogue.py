@@ -6,7 +6,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,6 +20,7 @@ from entaudit.concepts.identifiers import (
     split_composite,
     stored_keys,
     stored_vocabularies,
+    vocabulary_title,
 )
 from entaudit.errors import InputError
 
@@ -33,7 +34,7 @@ _NO_GENE = re.compile("cell|strain|disease|chemical|drug|variant|mutation", re.I
 
 @dataclass(frozen=True)
 class Concept:
-    """What the catalogue says of one id. Without an entry, only `id` and `url` are filled in."""
+    """What the catalogue says of one id. Without an entry, it has only what the id tells."""
 
     id: str
     known: bool = False
@@ -45,6 +46,8 @@ class Concept:
     obsolete: bool = False
     replaced_by: tuple[tuple[str, str], ...] = ()
     url: str | None = None
+    vocabulary: str = ""
+    """The name of the vocabulary that the id is taken to be of, if the id does not say."""
 
 
 class Catalogue:
@@ -80,8 +83,7 @@ class Catalogue:
         """
         with self._connect() as db:
             return [
-                _concept(db, number, part) if number else Concept(part, url=public_url(part))
-                for part, number in _parts(db, concept, label)
+                _described(db, part, number, label) for part, number in _parts(db, concept, label)
             ]
 
     def name(self, concept: str, label: str = "") -> str:
@@ -293,6 +295,25 @@ def _children(db: sqlite3.Connection, parents: list[int], order: list[str]) -> l
         {"parents": json.dumps(parents), "order": json.dumps(order)},
     )
     return [number for (number,) in rows]
+
+
+def _described(db: sqlite3.Connection, part: str, number: int | None, label: str) -> Concept:
+    """One part of a link's id, with its page and its vocabulary even if it is a bare code."""
+    concept = _concept(db, number, part) if number else Concept(part)
+    full_id = _stated(db, part, label) or _with_prefix_of_label(part, label)
+    if number and concept.url:
+        (full_id,) = db.execute("SELECT id FROM concepts WHERE number = ?", (number,)).fetchone()
+    url = concept.url or public_url(full_id)
+    return replace(concept, url=url, vocabulary=vocabulary_title(full_id, written=part))
+
+
+def _with_prefix_of_label(code: str, label: str) -> str:
+    """A gene's or a species' plain number as NCBI's id, and any other code as it is."""
+    if code.isdecimal() and _SPECIES.search(label):
+        return f"NCBITaxon:{code}"
+    if code.isdecimal() and _GENE.search(label):
+        return f"NCBIGene:{code}"
+    return code
 
 
 def _concept(db: sqlite3.Connection, number: int, spelling: str | None = None) -> Concept:

@@ -77,6 +77,13 @@ _VOCABULARIES = [
     _Vocabulary("SWO", "http://www.ebi.ac.uk/swo/SWO_", uri_pattern=r"www\.ebi\.ac\.uk/swo/SWO_"),
     *(_Vocabulary(name, f"http://purl.obolibrary.org/obo/{name}_") for name in _OBO.split()),
 ]
+_TITLES = {
+    "CVCL": "Cellosaurus",
+    "MESH": "MeSH",
+    "NCBIGene": "NCBI Gene",
+    "NCBITaxon": "NCBI Taxonomy",
+    "SNOMEDCT": "SNOMED CT",
+}
 _BY_PREFIX = {
     prefix.lower(): vocabulary
     for vocabulary in _VOCABULARIES
@@ -277,11 +284,20 @@ def _split_joined(text: str) -> list[str]:
 def public_url(concept_id: str) -> str | None:
     """The http(s) page about a concept, where its id tells of one."""
     identifier = parse(concept_id)
+    if identifier.vocabulary == "CVCL" and identifier.code.isalnum():
+        return f"https://www.cellosaurus.org/CVCL_{identifier.code}"
     known = _BY_PREFIX.get(identifier.vocabulary.lower())
     if known and identifier.code.isascii() and identifier.code.isalnum():
         return (known.page or known.uri) + identifier.code
     text = concept_id.strip()
     return text if _URI.fullmatch(text) and concept_id.isprintable() else None
+
+
+def vocabulary_title(concept_id: str, written: str) -> str:
+    """The name of an id's vocabulary for a reader, or "" if the id as `written` shows it."""
+    vocabulary = parse(concept_id).vocabulary
+    title = _TITLES.get(vocabulary, vocabulary)
+    return "" if title.replace(" ", "").lower() in written.replace(" ", "").lower() else title
 
 
 def spell_like(concept_id: str, old_concept: str) -> str:
