@@ -12,11 +12,13 @@ from entaudit.audit.frame import frame_of
 from entaudit.audit.hinting import least_pool
 from entaudit.concepts.catalogue import Catalogue
 from entaudit.concepts.coverage import knower
-from entaudit.corpus.model import Record
+from entaudit.corpus.model import UNSTATED, Record
 from entaudit.corpus.pool import USUAL_POOL, PoolRequest, TooLargeError, on_cluster, with_pool
+from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot, build_snapshot
 from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.corpus.source import PathLike, Source, source_of
+from entaudit.corpus.sql import literal, one
 from entaudit.corpus.summary import Summary
 from entaudit.errors import EntauditError
 from entaudit.files.data_frames import TableLike
@@ -25,6 +27,7 @@ from entaudit.progress import Progress
 from entaudit.sampling.questions.hinted import takes_hints
 from entaudit.sampling.settings import Settings
 from entaudit.spark.sources import is_on_spark, named_source
+from entaudit.wording import plural
 
 
 def other_output(versus: Source | TableLike | None) -> Source | Path | None:
@@ -86,6 +89,7 @@ def freeze(
     if not ours.summary.links:
         raise _nothing_to_audit(source, ours.summary.whole or ours.summary)
     if versus is None:
+        _refuse_bare_offsets(source, ours)
         return ours, None
     if earlier := audit_folder(versus):
         theirs = Snapshot(shutil.copytree(earlier / SNAPSHOT, folder / OTHER_SNAPSHOT), False)
@@ -96,6 +100,7 @@ def freeze(
         if ours.summary.without_text and theirs.summary.without_text < theirs.summary.links:
             shutil.rmtree(ours.folder)
             ours = read(source, SNAPSHOT, theirs)
+    _refuse_bare_offsets(source, ours)
     progress("Comparing the outputs", 0, None)
     names = _names(source.paths[0], name)
     identity = identity_of([ours, theirs], catalogue)
@@ -130,6 +135,20 @@ def _nothing_to_audit(source: Source, summary: Summary) -> EntauditError:
         cause += f" (left out: {', '.join(f'{n:,} {why}' for why, n in summary.ignored.items())})"
     if summary.unlinked:
         cause += ". To measure a tagger, give `recall`"
-    if summary.unread:
-        cause += f". If ids are in {' or '.join(summary.unread)}, give `columns` concept=NAME"
-    return EntauditError(f"{', '.join(map(str, source.paths))}: nothing to audit; {cause}.")
+    problem = f"{', '.join(map(str, source.paths))}: nothing to audit; {cause}."
+    return EntauditError(" ".join(filter(None, [problem, summary.unread_advice(), *summary.notes])))
+
+
+def _refuse_bare_offsets(source: Source, snapshot: Snapshot) -> None:
+    """Nobody can judge a link that has neither its words nor a text."""
+    if not snapshot.summary.without_text:
+        return
+    query = f"""SELECT count(concept) FROM {schema.mentions(snapshot.folder)}
+        WHERE mention = {literal(UNSTATED)} AND aligned IS NULL"""
+    with snapshot.database() as db:
+        count = one(db, query)
+    if count:
+        raise EntauditError(
+            f"{', '.join(map(str, source.paths))}: there are offsets but no words for "
+            f"{plural(count, 'link')}. Give the texts with `documents`."
+        )

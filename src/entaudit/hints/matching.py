@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
+from entaudit.corpus.model import UNSTATED
 from entaudit.corpus.snapshot.places import Placed
 from entaudit.files.cells import same_cell
 
@@ -68,7 +69,9 @@ def _same_span(one: Placed, other: Placed) -> bool:
 
 
 def _same_mention(one: str, other: str) -> bool:
-    return one == other or letters(one) == letters(other) or _same_cell(one, other)
+    if one == other or UNSTATED in (one, other):
+        return True
+    return letters(one) == letters(other) or _same_cell(one, other)
 
 
 def _same_cell(one: str, other: str) -> bool:

@@ -9,10 +9,10 @@ import numpy as np
 
 from entaudit.concepts.build import build_catalogue
 from entaudit.concepts.coverage import knower
-from entaudit.corpus import pool, strata
+from entaudit.corpus import no_mentions, pool, strata
 from entaudit.corpus.discover import survey
 from entaudit.corpus.formats import _gutbrainie_scheme
-from entaudit.corpus.model import Ignored, Repaired, Unread
+from entaudit.corpus.model import Ignored, Note, Repaired, Unread
 from entaudit.corpus.snapshot import oddities, schema
 from entaudit.corpus.snapshot.indexing import Numbers, write_index
 from entaudit.corpus.snapshot.ingest import STEPS, Ingested, ingest
@@ -60,11 +60,15 @@ def write_snapshot(
         counts.totals["duplicate"] = resolve_repeats(db, folder, found, counts.totals)
         progress("Forming clusters, step", 5, STEPS)
         sizes = _write_groups(db, folder, basis, list(links), found.columns)
+        notes = list(found.notes[Note])
+        if not found.mentions:
+            notes.append(no_mentions.explanation(parts, found.read))
         summary = replace(
             _summary(db, folder, found, counts, sizes),
             unusual=oddities.unusual(db, folder, counts.totals["links"], known),
             nil=tuple(source.nil),
             own_files=_some(own_files),
+            notes=tuple(notes),
         )
         if whole:
             summary = pool.with_whole(summary, whole, labels, links)

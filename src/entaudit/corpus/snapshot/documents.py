@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from entaudit.corpus.align import aligned
+from entaudit.corpus.align import LETTER, aligned
+from entaudit.corpus.model import UNSTATED
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.cleaning import trimmed
-from entaudit.corpus.sql import Connection, file_list, parquet, write_parquet
+from entaudit.corpus.sql import Connection, file_list, literal, parquet, write_parquet
 from entaudit.errors import EntauditError
 
 LONG = 10_000
@@ -53,6 +54,37 @@ def inherit(db: Connection, mentions: str, target: Path, earlier: Path, scratch:
         write_parquet(db, both, draft)
         draft.replace(target)
     return count
+
+
+def with_words(db: Connection, mentions: str, documents: Path, place: Callable[..., str]) -> str:
+    """The mentions, with each `UNSTATED` one replaced by the words at its offsets.
+
+    Nothing else can check those offsets, so they are refused if most do not mark whole words.
+    """
+    unstated = f"if(mention = {literal(UNSTATED)}, m.doc_id, NULL)"
+    rows = f"""(SELECT m.*, d.text IS NOT NULL AS has_text,
+            if(start >= 0 AND start < stop AND stop <= length(d.text),
+                substring(d.text, start + 1, stop - start), NULL) AS words,
+            if(start > 0, substring(d.text, start, 2), '') AS across_start,
+            substring(d.text, stop, 2) AS across_stop
+        FROM {mentions} m LEFT JOIN {parquet(documents)} d ON d.doc_id = {unstated})"""
+    two_letters = literal(LETTER * 2)
+    is_broken = rf"""words IS NULL OR regexp_matches(words, '^\s|\s$')
+        OR regexp_matches(across_start, {two_letters})
+        OR regexp_matches(across_stop, {two_letters})"""
+    query = f"""SELECT count(*), count(*) FILTER (is_broken),
+            min((file, line, coalesce(words, ''))) FILTER (is_broken)
+        FROM (SELECT *, {is_broken} AS is_broken FROM {rows} WHERE has_text)"""
+    ((total, broken, first),) = db.execute(query).fetchall()
+    if 2 * broken > total:
+        file, line, words = first
+        raise EntauditError(
+            f"{place(file, line)}: the offsets mark {words[:80]!r}, and {broken:,} of {total:,} "
+            "spans do not mark whole words. They may count tokens or bytes, or end one character "
+            "off. Give the texts that they were counted in, or a link table with the mentions."
+        )
+    return f"""(SELECT * EXCLUDE (has_text, words, across_start, across_stop)
+        REPLACE (coalesce({trimmed("words")}, mention) AS mention) FROM {rows})"""
 
 
 def placed(db: Connection, mentions: str, documents: Path, scratch: Path) -> str:

@@ -106,6 +106,8 @@ def ingest(
             if earlier:
                 found.inherited_texts = documents.inherit(db, mentions, stored, earlier, scratch)
             if count or found.inherited_texts:
+                if spool.unstated:
+                    mentions = documents.with_words(db, mentions, stored, found.place)
                 mentions = documents.placed(db, mentions, stored, scratch)
         if count or found.inherited_texts or "text" not in absent:
             absent.discard("aligned")

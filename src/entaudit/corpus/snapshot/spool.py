@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from entaudit.corpus.model import Document, Mention, Named, Record, SameAs
+from entaudit.corpus.model import UNSTATED, Document, Mention, Named, Record, SameAs
 from entaudit.corpus.snapshot.schema import DOCUMENT_FIELDS, FIELDS, written_spans
 from entaudit.corpus.sql import file_list, literal, numbers
 from entaudit.errors import EntauditError
@@ -65,6 +65,8 @@ class Spool:
         self.columns: dict[str, int] = {}
         self.notes: dict[type, Counter[str]] = defaultdict(Counter)
         """The records that are only counted, by their type and their text."""
+        self.unstated = 0
+        """The mentions whose words are to come from their documents."""
         self.mentions = self.documents = self.names = self.unchecked = self._pending = 0
 
     def column(self, name: str) -> int:
@@ -143,6 +145,8 @@ class Spool:
         start, end = spans[0] if spans else ("", "")
         if fits is None:
             self.unchecked += 1
+            if mention == UNSTATED:
+                self.unstated += 1
         if '"' in f"{id_}{doc}{mention}{label}{concept}{location}{text}":
             cells = (id_, doc, mention, label, concept, location, text)
             id_, doc, mention, label, concept, location, text = (
