@@ -39,7 +39,7 @@ def test_whole_numbers_that_pandas_made_floats(tmp_path):
             ("2", "7", ["men"]),
             ("1", "7", ["mice"]),
         ]
-        assert links[0].concept == ("9606.0" if way in ("csv", "jsonl") else "9606")
+        assert links[0].concept == "9606"
         hashes.add(summary.hash)
     assert len(hashes) == 1
 

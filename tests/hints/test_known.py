@@ -31,7 +31,7 @@ GOLD = """7|t|Colic and fever
 
 
 def by_id(snapshot, path):
-    verdicts, replacements, unmatched = read_known(snapshot, path)
+    verdicts, replacements, unmatched, _ = read_known(snapshot, path)
     ids = {link.position: link.link_id for link in snapshot.links(verdicts)}
     return (
         {ids[position]: verdict for position, verdict in verdicts.items()},
@@ -105,8 +105,8 @@ def test_two_links_on_one_span_need_telling_apart(frozen, saved):
 
 
 def test_gold_links(frozen, saved):
-    verdicts = {"1": "correct", "2": "wrong", "4": "wrong", "6": "correct"}
-    replacements = {"2": "MESH:D000009", "4": "NIL"}
+    verdicts = {"1": "correct", "2": "wrong", "6": "correct"}
+    replacements = {"2": "MESH:D000009"}
     assert by_id(frozen(CORPUS), saved(GOLD, ".txt")) == (verdicts, replacements, 1)
 
 
@@ -119,13 +119,13 @@ def test_gold_links(frozen, saved):
     ],
 )
 def test_gold_by_id(frozen, saved, table):
-    assert by_id(frozen(CORPUS), saved(table)) == ({"1": "correct", "2": "wrong"}, {"2": "NIL"}, 1)
+    assert by_id(frozen(CORPUS), saved(table)) == ({"1": "correct"}, {}, 1)
 
 
 def test_what_may_be_another_spelling_stays_unknown(frozen, saved):
     snapshot = frozen("id,mention,concept\n1,NY,New_York\n2,NY,New_York\n3,NY,New_York\n4,x,HP:1")
-    gold = "id,concept\n1,new york\n2,http://dbpedia.org/resource/New_York\n3,York\n4,GO:1"
-    assert by_id(snapshot, saved(gold))[0] == {"3": "wrong", "4": "wrong"}
+    gold = "id,concept\n1,new york\n2,http://dbpedia.org/resource/New_York\n3,York\n4,HP:01"
+    assert by_id(snapshot, saved(gold))[0] == {"2": "correct", "3": "wrong"}
 
 
 def test_gold_of_another_vocabulary_is_refused_but_all_errors_are_not(frozen, saved):

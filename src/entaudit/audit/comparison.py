@@ -8,6 +8,7 @@ import numpy as np
 from entaudit.concepts.respelling import Respelling
 from entaudit.corpus.identity import Identity
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.normalisation import refuse_mixed_corpora
 from entaudit.corpus.snapshot.pairing import pair
 from entaudit.errors import EntauditError
 from entaudit.sampling.frame import Frame, Ints
@@ -90,6 +91,7 @@ def compare_outputs(
     """Set two outputs side by side. `earlier` says that the other is an audit's frozen release."""
     if not theirs.summary.links:
         raise EntauditError(f"{names[1]} has no links to compare with.")
+    refuse_mixed_corpora(ours, theirs, " and ".join(names))
     pairing, strata = pair(ours, theirs, identity), len(ours.summary.strata)
     if not pairing.concept_pairs:
         raise EntauditError(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from entaudit.annotation.verdicts import ERRORS, Verdict
 from entaudit.audit.records import Records
 from entaudit.corpus.model import Link
-from entaudit.corpus.patch.spellings import Spellings, whole_key
+from entaudit.corpus.patch.spellings import Spellings
 from entaudit.corpus.snapshot.index import Linking
 from entaudit.errors import EntauditError
 
@@ -21,10 +21,6 @@ _MOST_KEPT = 2000
 
 FormKey = tuple[str, str, str]
 """A form, a label, and the key of a concept."""
-
-
-def form_key(link: "Link | Linking | LinkedForm") -> FormKey:
-    return link.form, link.label, whole_key(link.concept)
 
 
 @dataclass(frozen=True)
@@ -120,6 +116,13 @@ class ErrorGroups:
         self._filed = defaultdict[FormKey, set[int]](set)
         self._totals = defaultdict[str, dict[Linking, float]](dict)
 
+    def form_key(self, link: Link | Linking | LinkedForm) -> FormKey:
+        return link.form, link.label, self.concept_key(link)
+
+    def concept_key(self, link: Link | Linking | LinkedForm) -> str:
+        """The same for all links of the corpus that have the same concept."""
+        return self._spellings.key(link.concept, link.label)
+
     def groups(self, origins: Iterable[int]) -> list[ErrorGroup]:
         fixed = set(origins)
         with self._records.current():
@@ -152,7 +155,7 @@ class ErrorGroups:
 
     def form(self, group: ErrorGroup) -> LinkedForm:
         self._look_up([group], whole=False)
-        return self._forms([form_key(group.link)])[0]
+        return self._forms([self.form_key(group.link)])[0]
 
     def _forms(self, keys: Iterable[FormKey]) -> list[LinkedForm]:
         """They must have been looked up."""
@@ -170,21 +173,21 @@ class ErrorGroups:
         self._look_up(groups, whole=True)
         members, senses = defaultdict(list), dict[str, dict[str, str]]()
         for group in groups:
-            if (key := whole_key(group.link.concept)) not in senses:
+            if (key := self.concept_key(group.link)) not in senses:
                 senses[key] = self._senses(key)
             members[key, senses[key].get(group.link.label)].append(group)
         keys = {
             (key, sense): [(*f, key) for f in self._concepts[key] if senses[key].get(f[1]) == sense]
             for key, sense in members
         }
-        forms = {form_key(f): f for f in self._forms(k for ks in keys.values() for k in ks)}
+        forms = {self.form_key(f): f for f in self._forms(k for ks in keys.values() for k in ks)}
         return [
             ErrorConcept(members[name], sorted((forms[key] for key in own), key=_errors_first))
             for name, own in keys.items()
         ]
 
     def ranked(self, groups: list[ErrorGroup], column: str | None) -> list[WorkItem]:
-        keys = [form_key(group.link) for group in groups]
+        keys = [self.form_key(group.link) for group in groups]
         self._look_up(groups, whole=False)
         sizes = (sum(map(len, self._concepts[key][f, label].values())) for f, label, key in keys)
         items = map(WorkItem, groups, sizes, self._impacts([[key] for key in keys], column))
@@ -193,7 +196,7 @@ class ErrorGroups:
     def ranked_concepts(self, groups: list[ErrorGroup], column: str | None) -> list[ErrorConcept]:
         found = self.concepts(groups)
         if column:
-            impacts = self._impacts([list(map(form_key, c.forms)) for c in found], column)
+            impacts = self._impacts([list(map(self.form_key, c.forms)) for c in found], column)
             found = [replace(c, impact=impact) for c, impact in zip(found, impacts, strict=True)]
         return sorted(found, key=_most_first)
 
@@ -205,17 +208,25 @@ class ErrorGroups:
 
     def _grouped(self, fixed: set[int]) -> list[ErrorGroup]:
         began, rulings = defaultdict(list), self._records.log.rulings
-        for position, linking in self.linkings(sorted(fixed)).items():
-            began[form_key(linking)].append(position)
         self._catch_up()
         errors = [p for p, ruling in rulings.items() if ruling.verdict in ERRORS and p >= 0]
+        self._learn_keys(self.linkings([*errors, *fixed]).values())
+        for position, linking in self.linkings(sorted(fixed)).items():
+            began[self.form_key(linking)].append(position)
         firsts = {}
-        for key in {*map(form_key, self.linkings(errors).values()), *began}:
+        for key in {*map(self.form_key, self.linkings(errors).values()), *began}:
             found, accepted = self._verdicts(key)
             firsts[min(found or began[key])] = found, accepted, tuple(began.get(key, ()))
         new = self._records.sampled.links(firsts.keys() - self._links.keys(), texts=False)
         self._links |= {link.position: link for link in new}
         return [ErrorGroup(self._links[first], *firsts[first]) for first in sorted(firsts)]
+
+    def _learn_keys(self, links: Collection[Linking]) -> None:
+        """Key these links' concepts, and those of the judged links of their forms, in one pass."""
+        forms = {(link.form, link.label) for link in links}
+        judged = (position for form in forms for position in self._judged.get(form, ()))
+        wanted = [*links, *self.linkings(set(judged)).values()]
+        self._spellings.keys((link.concept, link.label) for link in wanted)
 
     def _catch_up(self) -> None:
         """File the links judged since the last time. Negative positions are not this corpus's."""
@@ -230,7 +241,7 @@ class ErrorGroups:
         rulings = self._records.log.rulings
         # Parsing a concept is slow, so only the forms that are asked about are filed by theirs.
         for position in self._judged.pop(key[:2], ()):
-            self._filed[form_key(self._linkings[position])].add(position)
+            self._filed[self.form_key(self._linkings[position])].add(position)
         own = [(p, rulings[p].verdict) for p in sorted(self._filed.get(key, ())) if p in rulings]
         found = {position: verdict for position, verdict in own if verdict in ERRORS}
         return found, tuple(position for position, verdict in own if verdict is Verdict.CORRECT)
@@ -258,14 +269,19 @@ class ErrorGroups:
         def is_known(form: str, label: str, key: str) -> bool:
             return key in self._whole if whole else (form, label) in self._concepts.get(key, ())
 
-        if not (new := [group.link for group in groups if not is_known(*form_key(group.link))]):
+        new = [group.link for group in groups if not is_known(*self.form_key(group.link))]
+        if not new:
             return
         used = self._spellings.of(link.concept for link in new)
         spellings = {spelling for some in used.values() for spelling in some}
         linkings = self._snapshot.linkings(spellings, None if whole else {k.form for k in new})
         found = defaultdict[str, dict[tuple[str, str], dict[str, NDArray[np.int64]]]](dict)
+        keys = self._spellings.keys((link.concept, link.label) for link in linkings)
+        # A bare number also brings up links of other concepts, but not all of their links.
+        asked = set(map(self.concept_key, new))
         for (form, label, concept), positions in linkings.items():
-            found[whole_key(concept)].setdefault((form, label), {})[concept] = positions
+            if (key := keys[concept, label]) in asked:
+                found[key].setdefault((form, label), {})[concept] = positions
         with self._records.store.lock:
             self._concepts |= {key: self._concepts.get(key, {}) | own for key, own in found.items()}
             self._whole.update(found if whole else ())

@@ -7,7 +7,6 @@ from entaudit.annotation.verdicts import Verdict
 from entaudit.audit.corrections import Corrections
 from entaudit.audit.fixes import Stage
 from entaudit.concepts.catalogue import Catalogue
-from entaudit.corpus.patch.spellings import whole_key
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,23 @@ def error_rows(corrections: Corrections, catalogue: Catalogue) -> list[ErrorRow]
     for whole, group in ((c, group) for c in concepts for group in c.groups):
         link, kinds = group.link, Counter(group.found.values())
         own = [c for p in group.found if (c := current.get(p)) and c.stage is not Stage.DOUBTFUL]
-        patched = sorted({correction.replacement for correction in own if correction.patched})
+        named = sorted(correction.replacement for correction in own if correction.patched)
+        patched = [same[0] for same in corrections.identity.grouped(named, link.label)]
         rows.append(
             ErrorRow(
-                *(link.form, link.label, link.concept, catalogue.name(link.concept, link.label)),
-                *(kinds[Verdict.WRONG], kinds[Verdict.TOO_GENERAL], len(group.accepted)),
-                ", ".join(patched) or None,
-                ", ".join(catalogue.name(concept, link.label) or concept for concept in patched),
-                ", ".join(sorted({c.stage for c in own})) or None,
-                *(whole_key(link.concept), len(whole.forms), whole.links),
+                form=link.form,
+                label=link.label,
+                concept=link.concept,
+                concept_name=catalogue.name(link.concept, link.label),
+                wrong=kinds[Verdict.WRONG],
+                too_general=kinds[Verdict.TOO_GENERAL],
+                correct=len(group.accepted),
+                replacement=", ".join(patched) or None,
+                replacement_name=", ".join(catalogue.name(c, link.label) or c for c in patched),
+                stage=", ".join(sorted({c.stage for c in own})) or None,
+                concept_key=corrections.errors.concept_key(link),
+                concept_forms=len(whole.forms),
+                concept_links=whole.links,
             )
         )
         in_form[link.form] += len(group.found)

@@ -1,11 +1,8 @@
 """The rules that the lead's fixes amount to."""
 
-from collections import defaultdict
-
 from entaudit.audit.fixes import Fixes, Stage
 from entaudit.concepts.catalogue import Catalogue
 from entaudit.corpus.patch.rule_file import Rule, chains
-from entaudit.corpus.patch.spellings import whole_key
 
 
 def rules_of(fixes: Fixes, catalogue: Catalogue) -> list[tuple[Rule, dict[str, object]]]:
@@ -13,10 +10,9 @@ def rules_of(fixes: Fixes, catalogue: Catalogue) -> list[tuple[Rule, dict[str, o
     fixed = {p: c.replacement for p, c in fixes.current().items() if c.stage is Stage.FIXED}
     found: dict[Rule, dict[str, object]] = {}
     for form in (f for concept in fixes.errors.concepts(fixes.groups()) for f in concept.forms):
-        given = defaultdict(list)
-        for position in filter(fixed.__contains__, form.positions.tolist()):
-            given[whole_key(fixed[position])].append(fixed[position])
-        for new, *more in given.values():
+        replacements = (fixed[p] for p in form.positions.tolist() if p in fixed)
+        given = fixes.identity.grouped(replacements, form.label)
+        for new, *more in given:
             doubts = {
                 "This form and concept was also judged correct.": bool(form.accepted),
                 "Its links were fixed to several concepts.": len(given) > 1,

@@ -16,8 +16,10 @@ from entaudit.annotation.verdicts import ERRORS, MAX_CONCEPT, Verdict, clean_nam
 from entaudit.audit.error_groups import ErrorConcept, ErrorGroup, ErrorGroups, LinkedForm
 from entaudit.audit.records import Records
 from entaudit.audit.replacements import Replacements
+from entaudit.corpus.identity import BY_SPELLING, Identity
 from entaudit.corpus.model import Link
-from entaudit.corpus.patch.spellings import Spellings, whole_key
+from entaudit.corpus.patch.spellings import Spellings
+from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.errors import EntauditError
 
 _PART = "\x1f"
@@ -90,7 +92,8 @@ class CarriedFix:
 
 class Fixes:
     def __init__(self, records: Records) -> None:
-        self._records, self._spellings = records, Spellings(records.snapshot)
+        self.identity = identity_of([records.snapshot], records.catalogue)
+        self._records, self._spellings = records, Spellings(records.snapshot, self.identity)
         self._store, self._log, self._sampled = records.store, records.log, records.sampled
         self.errors = ErrorGroups(records, self._spellings)
         self.replacements = Replacements(records, self._spellings)
@@ -117,7 +120,7 @@ class Fixes:
         proposals = {
             position: (named[position], link.label)
             for position, link in links.items()
-            if whole_key(named[position]) != whole_key(link.concept)
+            if not self.identity.same(named[position], link.concept, link.label)
         }
         vetted = self.replacements.vetted(proposals.values())
         return chosen | {
@@ -149,8 +152,8 @@ class Fixes:
     def concept(self, link_id: str) -> ErrorConcept:
         """The concept of this error, with all its forms in the corpus."""
         group = self.group(link_id)
-        key = whole_key(group.link.concept)
-        akin = [other for other in self.groups() if whole_key(other.link.concept) == key]
+        key = self.errors.concept_key(group.link)
+        akin = [other for other in self.groups() if self.errors.concept_key(other.link) == key]
         return next(found for found in self.errors.concepts(akin) if group in found.groups)
 
     def confirm(
@@ -179,7 +182,9 @@ class Fixes:
         error = self._sampled.position(link_id)
         error = error if error in group.found else group.link.position
         with self._store.transaction():
-            fix = only_these(form, chosen, replacement.strip(), error, self.current())
+            fix = only_these(
+                form, chosen, replacement.strip(), error, self.current(), self.identity
+            )
             return self.record([fix], author, request, time)
 
     def confirm_concept(
@@ -201,7 +206,7 @@ class Fixes:
         if known := self._made(request):
             return known
         concept, replacement = self.concept(link_id), replacement.strip()
-        check_replacement(replacement, concept.groups[0].link.concept)
+        check_replacement(replacement, concept.groups[0].link, self.identity)
         if not (errors := [position for group in concept.groups for position in group.found]):
             raise EntauditError("No link of this concept is judged wrong or too general now.")
         began = self._sampled.position(link_id)
@@ -209,7 +214,7 @@ class Fixes:
         singles, left = (self._among(i, concept.forms, "one concept") for i in (link_ids, spared))
         whole, fixes = concept.named(forms), []
         with self._store.transaction():
-            kept = _fixed_otherwise(left, replacement, self.current())
+            kept = _fixed_otherwise(left, replacement, self.current(), self.identity)
             for form in concept.forms:
                 own = set(form.positions.tolist())
                 chosen = (form.fixable if form in whole else set()) | (singles & own)
@@ -291,8 +296,8 @@ class Fixes:
             return decisions[-1].replacement
         if not decisions and any(entry.verdict is Verdict.CORRECT for entry in entries):
             return None
-        named = {whole_key(e.replacement): e.replacement for e in entries if e.replacement}
-        return next(iter(named.values())) if len(named) == 1 else None
+        named = self.identity.grouped(entry.replacement for entry in entries if entry.replacement)
+        return named[0][-1] if len(named) == 1 else None
 
 
 def only_these(
@@ -301,22 +306,26 @@ def only_these(
     replacement: str,
     error: int,
     current: Mapping[int, Correction],
+    identity: Identity = BY_SPELLING,
 ) -> FormFix:
     """The fix after which just the `chosen` of a form's links have this replacement."""
     alike = form.positions.tolist()
     if not chosen:
         return FormFix(error, "", dict.fromkeys(alike, False))
-    check_replacement(replacement, form.concept)
+    check_replacement(replacement, form, identity)
     fixed = {p for p in alike if p in current and current[p].stage is Stage.FIXED}
-    left = {*form.found, *fixed} - _fixed_otherwise(fixed, replacement, current)
+    left = {*form.found, *fixed} - _fixed_otherwise(fixed, replacement, current, identity)
     return FormFix(error, replacement, {p: p in chosen for p in chosen | left})
 
 
 def _fixed_otherwise(
-    positions: Iterable[int], replacement: str, current: Mapping[int, Correction]
+    positions: Iterable[int],
+    replacement: str,
+    current: Mapping[int, Correction],
+    identity: Identity,
 ) -> set[int]:
     fixed = ((p, current[p]) for p in positions if p in current and current[p].stage is Stage.FIXED)
-    return {p for p, own in fixed if whole_key(own.replacement) != whole_key(replacement)}
+    return {p for p, own in fixed if not identity.same(own.replacement, replacement)}
 
 
 def store_fix(store: Store, fix: Fix, links: Mapping[int, bool], log_length: int) -> int:
@@ -328,8 +337,8 @@ def store_fix(store: Store, fix: Fix, links: Mapping[int, bool], log_length: int
     return int(number)
 
 
-def check_replacement(replacement: str, concept: str) -> None:
+def check_replacement(replacement: str, old: Link | LinkedForm, identity: Identity) -> None:
     if not 0 < len(replacement) <= MAX_CONCEPT or not replacement.isprintable():
         raise EntauditError("A fix needs a replacement: a concept's id, or NIL for none.")
-    if whole_key(replacement) == whole_key(concept):
+    if identity.same(replacement, old.concept, old.label):
         raise EntauditError("The replacement is the concept that these links have already.")

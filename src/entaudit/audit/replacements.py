@@ -30,7 +30,7 @@ class Replacements:
         for new, label in asked - self._vetted:
             parts = describe(new, label) if self._odd(split_composite(new)) else []
             odd[new, label] = self._odd(part.id for part in parts if not part.known)
-        used = self._spellings.of(part for parts in odd.values() for part in parts)
+        used = self._spellings.fit_to_write(part for parts in odd.values() for part in parts)
         self._vetted |= {pair for pair, parts in odd.items() if all(used[p] for p in parts)}
         return asked & self._vetted
 

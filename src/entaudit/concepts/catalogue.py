@@ -17,6 +17,7 @@ from entaudit.concepts.identifiers import (
     concept_key,
     ncbi_vocabulary,
     public_url,
+    qualified,
     split_composite,
     stored_keys,
     stored_vocabularies,
@@ -309,11 +310,8 @@ def _described(db: sqlite3.Connection, part: str, number: int | None, label: str
 
 def _with_prefix_of_label(code: str, label: str) -> str:
     """A gene's or a species' plain number as NCBI's id, and any other code as it is."""
-    if code.isdecimal() and _SPECIES.search(label):
-        return f"NCBITaxon:{code}"
-    if code.isdecimal() and _GENE.search(label):
-        return f"NCBIGene:{code}"
-    return code
+    vocabulary = ncbi_vocabulary(label)
+    return qualified(code, vocabulary) if vocabulary and code.isdecimal() else code
 
 
 def _concept(db: sqlite3.Connection, number: int, spelling: str | None = None) -> Concept:

@@ -12,7 +12,7 @@ from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import product
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from entaudit.concepts.catalogue import Catalogue
 from entaudit.concepts.identifiers import (
@@ -32,7 +32,7 @@ _WIKI_URI = re.compile(
     re.IGNORECASE,
 )
 _WIKI_PREFIXES = ("wikipedia", "dbpedia", "dbr")
-_NOT_THE_OTHER = {"ncbigene": "ncbitaxon", "ncbitaxon": "ncbigene"}
+_OTHER_NCBI = {"ncbigene": "ncbitaxon", "ncbitaxon": "ncbigene"}
 _NUMBERS, _WORDS = "bare numbers", "bare words"
 
 
@@ -151,14 +151,13 @@ class Identity:
         return [set(map(_vocabulary, ids)) for ids in self._meanings(concept, label)]
 
     def codes(self, concept: str) -> set[str]:
-        """Every way in which a spelling of one of the concept's ids may end."""
-        codes = set()
-        for ids in self._meanings(concept, ""):
-            for code in {text for id_ in ids for text in (id_.code, id_.title) if text}:
-                codes |= {code, code.replace("_", " "), quote(code), quote(code, safe="/(),':")}
-                if self._floats:
-                    codes.add(floats.as_float(code))
-        return codes
+        """The codes of a concept's ids and of their alternatives, in lower case.
+
+        Concepts that are the same have one in common, so it can narrow a search.
+        """
+        ids = [id_ for alternatives in self._meanings(concept, "") for id_ in alternatives]
+        codes = {text.lower() for id_ in ids for text in (id_.code, id_.title) if text}
+        return codes | set(map(floats.as_float, codes)) if self._floats else codes
 
     def _read_meanings(self, concept: str, label: str) -> tuple[tuple[_Id, ...], ...]:
         """For each id of a concept: the id itself, and then its alternatives."""
@@ -186,13 +185,16 @@ class Identity:
         id_ = _spelt(written)
         if id_.vocabulary:
             return id_
-        if stated := self._stated.get(written):
-            names = stated.get(label.lower()) or set().union(*stated.values())
-            if len(full := {qualified(written, name) for name in names} - {written}) == 1:
-                return _spelt(full.pop())
         if label and id_.code.isdecimal():
-            return id_._replace(ruled_out=_NOT_THE_OTHER.get(ncbi_vocabulary(label), ""))
-        return id_
+            id_ = id_._replace(ruled_out=_OTHER_NCBI.get(ncbi_vocabulary(label), ""))
+        by_label = self._stated.get(written)
+        if not by_label:
+            return id_
+        names = by_label.get(label.lower())
+        full = {_spelt(qualified(written, n)) for n in names or set().union(*by_label.values())}
+        if not names:  # what holds under other labels must not go against this one
+            full = {other for other in full if other.vocabulary != id_.ruled_out}
+        return full.pop() if len(full) == 1 else id_
 
     @cached_property
     def _stated(self) -> dict[str, dict[str, set[str]]]:

@@ -19,6 +19,7 @@ from entaudit.corpus.markers import composite, is_marker
 from entaudit.corpus.model import NIL
 from entaudit.corpus.snapshot import places
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.normalisation import refuse_mixed_rows
 from entaudit.corpus.snapshot.places import Placed
 from entaudit.corpus.source import PathLike
 from entaudit.corpus.verdict_words import CORRECT, UNSURE, WRONG
@@ -61,7 +62,7 @@ def read_known(
         )
     progress("Matching what is known", 0, None)
     if said:
-        known = _by_verdicts(snapshot, said, identity)
+        known = _by_verdicts(snapshot, said, identity, path)
     else:
         known = _by_gold(snapshot, gold, identity, path, rows.tabular)
     if known.unmatched == len(said or gold):
@@ -92,15 +93,18 @@ def _agreed(sources: Sequence[dict[int, str]], same: Callable[[str, str], bool])
     return {position: last[position] for position in sorted(last.keys() - differing)}
 
 
-def _matches(snapshot: Snapshot, rows: Sequence[Placed]) -> list[list[Placed]]:
+def _matches(snapshot: Snapshot, rows: Sequence[Placed], path: Path) -> list[list[Placed]]:
     """For each row, the links at its place or else with its id."""
     index = Places(places.links_near(snapshot, rows))
     share_ids = index.share_ids(rows)
-    return [index.at(row) or (index.with_id(row) if share_ids else []) for row in rows]
+    found = [index.at(row) or (index.with_id(row) if share_ids else []) for row in rows]
+    unmatched = [row for row, links in zip(rows, found, strict=True) if not links]
+    refuse_mixed_rows(snapshot, unmatched, f"{path} and the corpus")
+    return found
 
 
-def _by_verdicts(snapshot: Snapshot, rows: Sequence[Said], identity: Identity) -> Known:
-    found = _matches(snapshot, [row.about for row in rows])
+def _by_verdicts(snapshot: Snapshot, rows: Sequence[Said], identity: Identity, path: Path) -> Known:
+    found = _matches(snapshot, [row.about for row in rows], path)
     pairs = [
         (row, _meant(row.about, links, identity)) for row, links in zip(rows, found, strict=True)
     ]
@@ -170,7 +174,7 @@ def _by_gold(
 ) -> Known:
     gold: dict[Placed, list[Placed]] = defaultdict(list)
     unmatched = 0
-    for row, links in zip(rows, _matches(snapshot, rows), strict=True):
+    for row, links in zip(rows, _matches(snapshot, rows, path), strict=True):
         # One span may be in a title and in an abstract, or in two sentences of a document.
         if len({(link.location_start, link.text) for link in links}) != 1:
             unmatched += 1

@@ -10,6 +10,7 @@ import numpy as np
 from entaudit.corpus.identity import BY_SPELLING, Identity, Likeness
 from entaudit.corpus.snapshot import places
 from entaudit.corpus.snapshot.folder import Snapshot, temporary_snapshot
+from entaudit.corpus.snapshot.normalisation import refuse_mixed_corpora
 from entaudit.corpus.snapshot.places import REACH, Placed
 from entaudit.corpus.source import Source
 from entaudit.errors import InputError
@@ -37,6 +38,7 @@ def agreement_hint(
     """The `Accord` of the link at each position with the `other` linker."""
     links = places.links_at(snapshot, positions)
     with temporary_snapshot(other, progress) as theirs:
+        refuse_mixed_corpora(snapshot, theirs, f"{other.paths[0]} and the corpus")
         identity = identity.knowing(theirs.statements())
         second = _Second(places.mentions(theirs, near=links), links, identity)
     values, shared = np.empty(len(links)), False

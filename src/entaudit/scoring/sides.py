@@ -11,6 +11,7 @@ from entaudit.corpus.discover import discover
 from entaudit.corpus.formats import conll
 from entaudit.corpus.snapshot import located, schema
 from entaudit.corpus.snapshot.folder import Snapshot, build_snapshot
+from entaudit.corpus.snapshot.normalisation import refuse_mixed_corpora
 from entaudit.corpus.source import Corpus, Source, source_of
 from entaudit.corpus.sql import Connection, one, parquet, write_parquet
 from entaudit.errors import EntauditError
@@ -79,6 +80,7 @@ def write_mentions(db: Connection, snapshot: Snapshot, path: Path, fields: str =
 
 def refuse_other_texts(db: Connection, gold: Snapshot, other: Snapshot, names: str) -> None:
     """Offsets can be compared only if the documents with one id have one text."""
+    refuse_mixed_corpora(gold, other, names)
     ours, theirs = (schema.documents(side.folder) for side in (gold, other))
     digests = f"SELECT doc_id, {schema.TEXT_DIGEST} AS digest FROM"
     ((count, doc_id),) = db.execute(f"""SELECT count(*), min(doc_id)

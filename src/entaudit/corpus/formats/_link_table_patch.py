@@ -16,6 +16,7 @@ from entaudit.corpus.formats._splicing import (
     spliced,
 )
 from entaudit.files.delimited import quoted
+from entaudit.files.floats import is_float
 from entaudit.files.jsonstream import open_json
 from entaudit.files.table_reader import Layout, column_name, split_table
 from entaudit.files.table_writer import guard
@@ -63,4 +64,6 @@ def in_json(copy: Copy, column: str) -> Iterator[Rewrite]:
 def _json_row(column: str, concept: str, record: str) -> str:
     fields = parse_nodes(record, depth=1).value
     nodes = [node for name, node in fields.items() if column_name(name, [column]) == column]
+    if is_float(concept) and all(is_float(record[node.start : node.end]) for node in nodes):
+        return spliced(record, [(node.start, node.end, concept) for node in nodes])
     return spliced(record, [set_json(record, node, concept) for node in nodes])

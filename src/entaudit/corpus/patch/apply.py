@@ -4,21 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from entaudit.concepts.build import build_catalogue
 from entaudit.corpus import sql
 from entaudit.corpus.discover import discover
 from entaudit.corpus.formats import Copy, Rewriter, formats
 from entaudit.corpus.formats._splicing import copy_rewriting
-from entaudit.corpus.model import NIL
+from entaudit.corpus.model import NIL, Edit
 from entaudit.corpus.patch.destination import destination
 from entaudit.corpus.patch.locate import locate
 from entaudit.corpus.patch.patch_file import read_changes
 from entaudit.corpus.patch.rule_file import holds_rules, read_rules
 from entaudit.corpus.patch.rule_matching import RuleUse, match_rules
 from entaudit.corpus.snapshot.folder import temporary_snapshot
+from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.corpus.source import PathLike, Source
 from entaudit.errors import InputError
+from entaudit.files import floats
 from entaudit.files.data_frames import TableLike, path_of, paths_of
-from entaudit.files.writing import replacing_in
+from entaudit.files.writing import replacing_in, scratch
 from entaudit.progress import Progress, silent
 
 
@@ -45,6 +48,7 @@ def apply_patch(
     columns: Mapping[str, str] | None = None,
     encoding: str = "utf-8",
     nil: Sequence[str] = (),
+    concepts: Sequence[TableLike] | TableLike = (),
     partial: bool = False,
     force: bool = False,
     progress: Progress = silent,
@@ -54,7 +58,8 @@ def apply_patch(
     `patch` lists links or rules. `out` is a folder, unless the corpus is one file; with None,
     the changes are only counted. `format`, `columns`, `encoding` and `nil` are as they were for
     the audit. With `partial`, every row whose link is absent is taken to be for another file of
-    the audit. `force` replaces files that hold something else.
+    the audit. `force` replaces files that hold something else. `concepts` are vocabularies whose
+    alternative ids then count as the concept itself.
     """
     patch, paths = path_of(patch, "patch"), paths_of(corpus, "corpus")
     source = Source(paths, format=format, columns=columns or {}, encoding=encoding, nil=nil)
@@ -68,17 +73,22 @@ def apply_patch(
     target = None if out is None else destination(paths, parts, Path(out), [patch, *others])
     files = [(file, part) for part in parts for file in part.files]
     # What the patch calls a concept is one, though it may look like a missing value.
-    concepts = {concept for c in rules or changes for concept in (c.concept, c.replacement)}
+    named = {concept for c in rules or changes for concept in (c.concept, c.replacement)}
     # Ids come from the code that gave them to the audit, so the two cannot drift apart.
-    with temporary_snapshot(source, progress, concepts.__contains__) as snapshot:
+    with temporary_snapshot(source, progress, named.__contains__) as snapshot, scratch() as aside:
+        catalogue = None
+        if vocabularies := paths_of(concepts, "concepts"):
+            catalogue = build_catalogue(vocabularies, aside / "concepts.sqlite", encoding, progress)
+        identity, uses = identity_of([snapshot], catalogue), None
         progress("Finding the patched links", 0, None)
         if rules is None:
-            (edits, already, elsewhere), uses = (
-                locate(changes, patch, snapshot, paths, partial),
-                None,
-            )
+            located = locate(changes, patch, snapshot, paths, partial, identity)
         else:
-            (edits, already, elsewhere), uses = match_rules(rules, snapshot, [f for f, _ in files])
+            located, uses = match_rules(rules, snapshot, [f for f, _ in files], identity=identity)
+    edits, already, elsewhere = located
+    # A whole number among floats would leave a column that no reader can repair.
+    for number in edits.keys() & snapshot.float_files:
+        edits[number] = list(map(_as_float, edits[number]))
     replacements = [edit.replacement for some in edits.values() for edit in some]
     applied = Applied(len(replacements), replacements.count(NIL), elsewhere, already, uses)
     if target is None:
@@ -95,6 +105,10 @@ def apply_patch(
                 else:
                     copy_rewriting(copy)
     return applied
+
+
+def _as_float(edit: Edit) -> Edit:
+    return edit._replace(replacement=floats.as_float(edit.replacement))
 
 
 def _not_patchable(path: object) -> InputError:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-from entaudit.concepts.identifiers import concept_key, split_composite
+from entaudit.corpus.identity import Identity
 from entaudit.corpus.model import NIL
 from entaudit.corpus.patch.patch_file import PatchRow
 from entaudit.corpus.snapshot.occurrences import Occurrence, numbered
@@ -26,7 +26,7 @@ Fault = tuple[PatchRow, str]
 
 
 def match_rows(
-    changes: Sequence[PatchRow], found: Mapping[str, list[Occurrence]]
+    changes: Sequence[PatchRow], found: Mapping[str, list[Occurrence]], identity: Identity
 ) -> tuple[list[Match], list[Fault]]:
     faults: list[Fault] = []
     groups: dict[Occurrence, list[PatchRow]] = defaultdict(list)
@@ -39,16 +39,16 @@ def match_rows(
         if rows[0].has_id:
             matches += _one_link(group, rows, faults)
             continue
-        fresh, made = _by_id(group, rows), None
+        fresh, made = _by_id(group, rows, identity), None
         if all(change.occurrence for change in group):
-            fresh = _by_occurrence(group, rows) or fresh
+            fresh = _by_occurrence(group, rows, identity) or fresh
         else:
             made = _by_replacement(group, rows)
         if fresh and made and fresh != made:
             doubtful.append((group, rows, fresh, made))
-        elif meant := fresh or made or _by_concept(group, rows):
+        elif meant := fresh or made or _by_concept(group, rows, identity):
             matches += zip(group, meant, strict=True)
-        elif len(rows) == 1 and difference(group[0], rows[0]):
+        elif len(rows) == 1 and difference(group[0], rows[0], identity):
             matches.append((group[0], rows[0]))  # to be refused in plainer words
         else:
             faults += [(change, _MOVED) for change in group]
@@ -84,9 +84,9 @@ def _one_link(
     return [(first, row) for row in links] + [(change, links[0]) for change in others]
 
 
-def difference(change: PatchRow, row: Occurrence) -> str | None:
+def difference(change: PatchRow, row: Occurrence, identity: Identity) -> str | None:
     """Ids are often row numbers, so a matching concept alone may be luck."""
-    if row.concept != change.replacement and not _has_concept(row, change.concept):
+    if not _has_either(row, change, identity):
         return f"no longer has the concept {change.concept!r}: it has {row.concept!r}"
     mention = " ".join(row.mention.split())
     if change.mention and not same_cell(" ".join(change.mention.split()), mention):
@@ -98,20 +98,32 @@ def difference(change: PatchRow, row: Occurrence) -> str | None:
     return None
 
 
-def _has_concept(row: Occurrence, concept: str) -> bool:
-    def keys(composite: str) -> list[str]:
-        return [concept_key(part) for part in split_composite(composite)]
+def has_replacement(row: Occurrence, change: PatchRow, identity: Identity) -> bool:
+    """Whether a change has been made. One that only respells a concept must be there as written."""
+    if row.concept == change.replacement:
+        return True
+    return _has_concept(row, change.replacement, identity) and not _has_concept(
+        row, change.concept, identity
+    )
 
-    return row.concept == concept or keys(row.concept) == keys(concept)
+
+def _has_either(row: Occurrence, change: PatchRow, identity: Identity) -> bool:
+    return any(_has_concept(row, c, identity) for c in (change.concept, change.replacement))
 
 
-def _by_id(changes: Sequence[PatchRow], rows: Sequence[Occurrence]) -> list[Occurrence] | None:
+def _has_concept(row: Occurrence, concept: str, identity: Identity) -> bool:
+    return identity.same(row.concept, concept, row.label)
+
+
+def _by_id(
+    changes: Sequence[PatchRow], rows: Sequence[Occurrence], identity: Identity
+) -> list[Occurrence] | None:
     """The rows that `changes` mean if none has been made yet, or None if that cannot be."""
     named, counts = {row.link_id: row for row in rows}, Counter(row.concept for row in rows)
     meant = []
     for change in changes:
         row = named.get(change.link_id)
-        if not row or not _has_concept(row, change.concept):
+        if not row or not _has_concept(row, change.concept, identity):
             return None
         if change.copies not in (None, counts[row.concept]):
             return None
@@ -120,7 +132,7 @@ def _by_id(changes: Sequence[PatchRow], rows: Sequence[Occurrence]) -> list[Occu
 
 
 def _by_occurrence(
-    changes: Sequence[PatchRow], rows: Sequence[Occurrence]
+    changes: Sequence[PatchRow], rows: Sequence[Occurrence], identity: Identity
 ) -> list[Occurrence] | None:
     """The rows that `changes` mean, whichever have been made, or None if the rows have moved."""
     counts, meant = Counter(row.concept for row in rows), []
@@ -128,7 +140,7 @@ def _by_occurrence(
         if not change.occurrence or not 0 < change.occurrence <= len(rows):
             return None
         meant.append(row := rows[change.occurrence - 1])
-        if row.concept != change.replacement and not _has_concept(row, change.concept):
+        if not _has_either(row, change, identity):
             return None
         counts[row.concept] -= 1
         counts[change.concept] += 1
@@ -164,14 +176,16 @@ def _numbered_before(changes: Sequence[PatchRow], rows: Sequence[Occurrence]) ->
     return Counter(dict(zip(concepts, totals, strict=False)))
 
 
-def _by_concept(changes: Sequence[PatchRow], rows: Sequence[Occurrence]) -> list[Occurrence] | None:
+def _by_concept(
+    changes: Sequence[PatchRow], rows: Sequence[Occurrence], identity: Identity
+) -> list[Occurrence] | None:
     """Among links at one place, the only one with each old concept, or else its replacement.
 
     Their ids shift if the audit counted a marker such as NA among them, and the reader does not.
     """
     meant = [
-        [row for row in rows if _has_concept(row, change.concept)]
-        or [row for row in rows if row.concept == change.replacement]
+        [row for row in rows if _has_concept(row, change.concept, identity)]
+        or [row for row in rows if has_replacement(row, change, identity)]
         for change in changes
     ]
     single = {alike[0]: None for alike in meant if len(alike) == 1}

@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from entaudit.corpus import sql
+from entaudit.corpus.identity import Identity
 from entaudit.corpus.model import Edit
-from entaudit.corpus.patch.locate import Located
+from entaudit.corpus.patch.locate import Located, repaired_concepts
 from entaudit.corpus.patch.rule_file import ANY_LABEL, Rule
-from entaudit.corpus.patch.spellings import Spellings, whole_key
+from entaudit.corpus.patch.spellings import Spellings
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot
 
@@ -36,17 +38,35 @@ class RuleUse:
 
 
 def match_rules(
-    rules: Sequence[Rule], snapshot: Snapshot, files: Sequence[Path], counts: Sequence[int] = ()
+    rules: Sequence[Rule],
+    snapshot: Snapshot,
+    files: Sequence[Path],
+    counts: Sequence[int] = (),
+    identity: Identity | None = None,
 ) -> tuple[Located, list[RuleUse]]:
-    """`counts` has the links that each row stands for, if those are several."""
-    uses, spellings = [RuleUse(*rule) for rule in rules], Spellings(snapshot)
+    """The edits that rules make, and what each rule touched.
+
+    `counts` has the links that each row stands for, if those are several.
+    """
+    identity = identity or Identity(statements=[snapshot.statements()])
+    rules = repaired_concepts(rules, snapshot)
+    uses, spellings = [RuleUse(*rule) for rule in rules], Spellings(snapshot, identity)
     used = spellings.of(concept for rule in rules for concept in (rule.concept, rule.replacement))
     spelt = spellings.spelt((rule.replacement, old) for rule in rules for old in used[rule.concept])
-    taking, giving = defaultdict(list), defaultdict(list)
+    of_form = defaultdict(list)
     # A rule for one label goes before one for any.
     for use in sorted(uses, key=lambda use: use.label == ANY_LABEL):
-        taking[use.form, whole_key(use.concept)].append(use)
-        giving[use.form, whole_key(use.replacement)].append(use)
+        of_form[use.form].append(use)
+
+    @cache
+    def fitting(form: str, label: str, concept: str) -> tuple[list[RuleUse], list[RuleUse]]:
+        """The rules that take such a link's concept away, and those that give it."""
+        own = [use for use in of_form[form] if use.label.lower() in (ANY_LABEL, label.lower())]
+        named = {c for use in own for c in (use.concept, use.replacement) if concept in used[c]}
+        same = {c for c in named if identity.same(c, concept, label)}
+        taking = [use for use in own if use.concept in same]
+        return taking, [use for use in own if use.replacement in same]
+
     query = f"""SELECT file, row, coalesce(line, 0), form, label, concept
         FROM {schema.mentions(snapshot.folder)}
         WHERE form IN (SELECT {sql.strings({rule.form for rule in rules})})
@@ -55,25 +75,22 @@ def match_rules(
     edits, kept = defaultdict(list), Counter[tuple[str, str, str]]()
     with snapshot.database() as db:
         for file, row, line, form, label, concept in sql.rows(db, query):
-            fitting = _for_label(taking[form, whole_key(concept)], label)
-            if first := next((use for use in fitting if use.use), None):
+            taking, _ = fitting(form, label, concept)
+            if first := next((use for use in taking if use.use), None):
                 edits[file].append(Edit(row, line, spelt[first.replacement, concept]))
                 first.changed += counts[row] if counts else 1
                 if len(first.examples) < EXAMPLES:
                     place = f"line {line}" if line else f"row {row + 1}"
                     first.examples.append(f"{files[file]}, {place}")
             else:
-                kept[form, label, whole_key(concept)] += counts[row] if counts else 1
+                kept[form, label, concept] += counts[row] if counts else 1
     already = 0
-    for (form, label, key), links in kept.items():
-        for use in _for_label(taking[form, key], label):
+    for (form, label, concept), links in kept.items():
+        taking, giving = fitting(form, label, concept)
+        for use in taking:
             use.withheld += links
-        done = [use for use in _for_label(giving[form, key], label) if use.use]
+        done = [use for use in giving if use.use]
         already += links if done else 0
         for use in done:
             use.already += links
     return Located(edits, already, 0), uses
-
-
-def _for_label(uses: Sequence[RuleUse], label: str) -> list[RuleUse]:
-    return [use for use in uses if use.label.lower() in (ANY_LABEL, label.lower())]

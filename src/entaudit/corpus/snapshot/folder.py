@@ -163,13 +163,12 @@ class Snapshot:
         unrepaired = self._version < 4 and not self._has_concept(floats.PATTERN, fitting=False)
         return IdStatements(same_as, vocabularies, floats=bool(self.float_files) or unrepaired)
 
-    @cached_property
-    def has_decimal_codes(self) -> bool:
-        """Whether a stored concept is like `250.0` or `401.9`.
+    def takes_for_floats(self, column: Iterable[str]) -> bool:
+        """Whether a column of concepts, in a file about this corpus, was written as floats.
 
-        If none is, a column of such cells in a file about this corpus holds floats.
+        It was not if the corpus has decimal codes, such as `250.0` or `401.9`.
         """
-        return self._has_concept(floats.DECIMAL, fitting=True)
+        return floats.are_floats(column) and not self._has_concept(floats.DECIMAL, fitting=True)
 
     def _has_concept(self, pattern: str, *, fitting: bool) -> bool:
         query = f"""SELECT 1 FROM {self.index.table(CONCEPTS)}

@@ -31,6 +31,7 @@ class Occurrence(NamedTuple):
     start: int | None
     has_id: bool
     placed: bool
+    label: str
 
 
 def occurrences(
@@ -56,7 +57,7 @@ def occurrences(
         # An offset into an abstract depends on whether the audit was given the titles.
         query = f"""SELECT stem, file, row, coalesce(line, 0), link_id,
                 coalesce(concept, '{NIL}'), coalesce(mention, ''), coalesce(doc_id, ''),
-                if(location_start = 0, start, NULL), id IS NOT NULL, {schema.PLACED}
+                if(location_start = 0, start, NULL), id IS NOT NULL, {schema.PLACED}, label
             FROM {schema.named(snapshot.folder, some)}
             ORDER BY {schema.last_ties(snapshot.summary.columns)}"""
         rows = defaultdict(list)
