@@ -29,7 +29,7 @@ from entaudit.sampling.sizing import reserve
 from entaudit.sampling.targets import Margin
 
 REPLAYS = 4000
-MOST_TIME = {0.05: 0.92, 0.02: 0.81}
+MOST_TIME = {0.05: 0.94, 0.02: 0.84}
 """For each margin, the most that the default may take of the baseline's time, to two decimals."""
 PAPER_COVERAGE = {
     "bc5cdr_disease_taggerone": 0.32,

@@ -15,11 +15,10 @@ from scipy.stats import gmean
 
 from benchmarks import DATA, coverage
 from benchmarks.evidence import table
+from benchmarks.populations import snapshot_of
 from entaudit.audit.frame import frame_of
 from entaudit.audit.simulation import truth_in
 from entaudit.concepts.build import build_catalogue
-from entaudit.corpus.snapshot.folder import temporary_snapshot
-from entaudit.corpus.source import Source
 from entaudit.files.writing import scratch
 from entaudit.hints.columns import column_hint
 from entaudit.hints.names import name_hint
@@ -51,12 +50,13 @@ NAMES = {
     "tmvar3_gene_pubtator": "tmvar3_gene",
     **dict.fromkeys(("aida_ambiverse", "aida_baseline", "aida_genre", "aida_rel"), "aida_wikidata"),
 }
-MOST_TIME = {0.05: 0.66, 0.02: 0.60}
+MOST_TIME = {0.05: 0.678, 0.02: 0.616}
+"""Within 0.02 of the time that was taken before each level's variance was corrected."""
 NOTHING = np.arange(0)
 
 
 def read(path, hint_of):
-    with temporary_snapshot(Source(path)) as snapshot:
+    with snapshot_of(path) as snapshot:
         frame = Frame(*map(np.array, snapshot.groups()), frame_of(snapshot).salt)
         return frame, truth_in(snapshot, "correct"), hint_of(snapshot, np.arange(frame.links))
 
@@ -101,7 +101,7 @@ def savings(bench):
             rows.append((name, f"`{HINTS[name]}`", *figures, round(found["rate"])))
         held, ratios, rates = ([row[column] for row in rows] for column in (2, 5, 6))
         bench.check(f"mean coverage is 0.95 at ±{margin}", np.mean(held) >= 0.95)
-        bench.check(f"time is {most} at ±{margin}", round(gmean(ratios), 2) <= most)
+        bench.check(f"time is {most} at ±{margin}", gmean(ratios) <= most)
         bench.check(f"the best time is under 0.5 at ±{margin}", min(ratios) < 0.5)
         bench.check("500 replays a second", margin != 0.05 or min(rates) >= 500)
         rows.append(("**Mean**", "", np.mean(held), "", "", gmean(ratios), round(gmean(rates))))

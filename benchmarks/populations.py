@@ -1,6 +1,8 @@
 """Corpora whose every verdict is known: real ones from ENTAUDIT_DATA, and simulated ones."""
 
+import csv
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from entaudit.audit.frame import frame_of
 from entaudit.audit.simulation import truth_in
 from entaudit.corpus.snapshot.folder import temporary_snapshot
 from entaudit.corpus.source import Source
+from entaudit.files.writing import scratch
 from entaudit.sampling.frame import Frame
 
 PATTERNS = {
@@ -22,6 +25,31 @@ PATTERNS = {
 """Where the errors lie. The last is built against `spread`'s variance estimator."""
 
 
+@contextmanager
+def snapshot_of(path):
+    """A population as its linker wrote it.
+
+    In `aida_*` the column `label` is the gold entity's type, which partly gives the verdict away.
+    It is left out, or the strata would save time that no user can save.
+    """
+    with scratch() as folder:
+        if path.name.startswith("aida_"):
+            path = _without_column("label", path, folder / path.name)
+        with temporary_snapshot(Source(path)) as snapshot:
+            yield snapshot
+
+
+def _without_column(column, path, copy):
+    with path.open(encoding="utf-8", newline="") as old:
+        rows = csv.DictReader(old)
+        with copy.open("w", encoding="utf-8", newline="") as new:
+            kept = [name for name in rows.fieldnames if name != column]
+            writer = csv.DictWriter(new, kept, extrasaction="ignore")
+            writer.writeheader()
+            writer.writerows(rows)
+    return copy
+
+
 def real(names=()):
     """Each population's name, frame and verdicts, read as `entaudit simulate` reads them."""
     paths = sorted((DATA / "populations").glob("*.csv"))
@@ -30,7 +58,7 @@ def real(names=()):
     for path in paths:
         if names and path.stem not in names:
             continue
-        with temporary_snapshot(Source(path)) as snapshot:
+        with snapshot_of(path) as snapshot:
             sizes, clusters, strata = map(np.array, snapshot.groups())
             frame = Frame(sizes, clusters, strata, frame_of(snapshot).salt)
             correct = truth_in(snapshot, "correct")

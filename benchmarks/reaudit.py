@@ -14,9 +14,8 @@ import numpy as np
 
 from benchmarks import DATA
 from benchmarks.evidence import publish, table
+from benchmarks.populations import snapshot_of
 from entaudit.corpus.snapshot.compare import compare
-from entaudit.corpus.snapshot.folder import temporary_snapshot
-from entaudit.corpus.source import Source
 from entaudit.sampling.carry_over import Changes, carry_over, change_since
 from entaudit.sampling.frame import Frame, run_starts
 from entaudit.sampling.oracles import known
@@ -152,8 +151,8 @@ def load(snapshot):
 
 def other_linker(folder):
     with (
-        temporary_snapshot(Source(folder / "aida_baseline.csv")) as first,
-        temporary_snapshot(Source(folder / "aida_rel.csv")) as second,
+        snapshot_of(folder / "aida_baseline.csv") as first,
+        snapshot_of(folder / "aida_rel.csv") as second,
     ):
         old, new = load(first), load(second)
         followed = compare(first, second, range(first.summary.links)).followed
@@ -175,7 +174,7 @@ def main():
         return print("Skipped: the populations are absent. Set ENTAUDIT_DATA.")
     results = {name: [] for name in (*SCENARIOS, "another linker", EXTENDED)}
     for path in sorted(folder.glob("*.csv")):
-        with temporary_snapshot(Source(path)) as snapshot:
+        with snapshot_of(path) as snapshot:
             old = load(snapshot) if "gold_concept" in snapshot.summary.columns else None
         for name, scenario in SCENARIOS.items() if old else ():
             results[name].append(measure(path.stem, old, scenario, count))
