@@ -68,7 +68,7 @@ def for_a_stratum(audit):
     return finished(audit)
 
 
-WORSE, ALIKE = relinked(LINKS, 0.3, 0.15), relinked(LINKS, 0.3, 0.88)
+WORSE, ALIKE = relinked(LINKS, 0.3, 0.15), relinked(LINKS, 0.3, 0.8)
 FEW_FORMS = [{"mention": f"m{n % 8}", "concept": "RW"[n % 2]} for n in range(80)]
 
 STATES = {
@@ -97,7 +97,7 @@ STATES = {
     "pass": lambda folder: finished(asked(folder, at_least=0.7)),
     "fail": lambda folder: finished(asked(folder, at_least=0.95)),
     "fail by known": lambda folder: asked(folder, hints=known(folder, 900), at_least=0.95),
-    "still open": lambda folder: finished(asked(folder, at_least=0.83, margin=0.08)),
+    "still open": lambda folder: finished(asked(folder, at_least=0.88, margin=0.08)),
     "cut-off not begun": lambda folder: asked(folder, cut_off="score", at_least=0.92),
     "cut-off": lambda folder: finished(asked(folder, cut_off="score", at_least=0.92)),
     "no cut-off yet": lambda folder: finished(

@@ -165,8 +165,8 @@ def test_the_methods_credit_the_lead(tmp_path):
     said = json.loads(render(audit, ".json"))["methods"]
     assert "1 annotator and the lead judged 5 links" in said
     assert (
-        "The lead decided 1 link that the annotators had left open, and overruled the annotators "
-        "on 2 links, and confirmed their ruling on 1 link."
+        "The lead decided 1 link that had been left open, and overruled the earlier verdicts on "
+        "2 links, and confirmed the earlier verdicts on 1 link."
     ) in said
 
 

@@ -14,6 +14,11 @@ from entaudit.sampling.estimate import Estimate
 from entaudit.sampling.standing import Standing, State
 from entaudit.wording import about, decimal, duration, level, plural, share
 
+WIDENED = (
+    "An earlier release made this audit, and some of its bounds were too narrow. Those shown here "
+    "are corrected, so the margin may be a little above the target. The estimate is unchanged."
+)
+
 
 class Tone(StrEnum):
     """What kind of news an answer is."""
@@ -39,7 +44,8 @@ class Figure:
     def fields(known: Estimate | None) -> tuple[Any, Any, Any, Any]:
         if known is None or not known.has_interval:
             return known and known.estimate, None, None, None
-        return known.estimate, known.low, known.high, known.margin
+        estimate = None if known.rests_on_nothing else known.estimate
+        return estimate, known.low, known.high, known.margin
 
     @staticmethod
     def of_known(known: Estimate | None) -> "Figure | None":
@@ -124,6 +130,11 @@ class BaseStatus(Figure):
         return asdict(self) | {name: getattr(self, name) for name in sentences}
 
     @property
+    def is_suspect(self) -> bool:
+        """Whether the caveat casts doubt on the figure, so that nothing should build on it."""
+        return self.caveat not in (None, WIDENED)
+
+    @property
     def exit_status(self) -> int:
         return 0 if self.done and not self.exhausted else 4
 
@@ -138,8 +149,13 @@ class BaseStatus(Figure):
     @property
     def answer(self) -> str:
         """What the audit has found, in words. Every page and report begins with it."""
+        if self.estimate is None and not self.done:
+            return "No answer yet."
+        if self.estimate is None and self.low is not None:
+            amount = f"between {share(self.low)} and {share(self.high)}"
+            return _capitalised(f"{self._statement(amount)}.")
         if self.estimate is None:
-            return "No answer yet." if not self.done else f"The {self.measure} is not known."
+            return f"The {self.measure} is not known."
         if self.margin == 0 and not self.model_labelled:
             return _capitalised(f"{self._statement(share(self.estimate))}.")
         sentence = self._statement(f"about {share(self.estimate)}")
@@ -202,9 +218,8 @@ class BaseStatus(Figure):
         second, others = self.awaiting_second, self.remaining - self.awaiting_second
         if not second:
             return f"about {others:,} more to judge"
-        waiting = (
-            f"{plural(second, self.noun)} await{'s' if second == 1 else ''} a second annotator"
-        )
+        verb = "awaits" if second == 1 else "await"
+        waiting = f"{plural(second, self.noun)} {verb} a second annotator"
         return f"{waiting}, and about {others:,} more a first" if others > 0 else waiting
 
     @property
@@ -325,6 +340,10 @@ def _awaiting_second(records: BaseRecords[Any], standing: Standing) -> set[int]:
 
 def _capitalised(sentence: str) -> str:
     return sentence[0].upper() + sentence[1:]
+
+
+def widened_caveat(standing: Standing) -> str | None:
+    return WIDENED if standing.widened else None
 
 
 def model_caveat(records: BaseRecords[Any], standing: Standing) -> str | None:

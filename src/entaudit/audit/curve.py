@@ -17,7 +17,7 @@ class CurvePoint(CountedFigure):
 
 def curve_of(standing: Standing) -> list[CurvePoint]:
     """The candidates that have a verdict, from strict to lax. Empty for any other question."""
-    evidence = standing.rounds.evidence
+    evidence = standing.evidence
     if not (isinstance(question := evidence.question, CutOff) and evidence.history):
         return []
     found, tail = question.candidates(evidence), 1 - question.settings.confidence

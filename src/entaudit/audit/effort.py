@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from entaudit.annotation.log import Log
-from entaudit.annotation.verdicts import REASONS, Entry, Origin, Verdict
+from entaudit.annotation.verdicts import REASONS, Entry, Verdict
 from entaudit.audit.records import Records
 from entaudit.sampling import cost
 from entaudit.sampling.agreement import Agreement, AnnotatorGap, agreement, annotator_gaps
@@ -31,10 +31,29 @@ class Decisions:
     """A tie, `unsure`, or too few verdicts."""
     overruled: int
     confirmed: int
+    leads: tuple[str, ...]
+    """Everyone who gave a verdict as the lead."""
 
     @property
     def total(self) -> int:
         return self.settled + self.overruled + self.confirmed
+
+
+@dataclass(frozen=True)
+class Judging:
+    """How the links came by their verdicts."""
+
+    shared: int
+    """The links that several people judged in this audit, whatever they said."""
+    split: int
+    """Those of them on which they did not all agree whether it is correct."""
+    overrode_model: int
+    """The links that both a person and a model judged."""
+    on_page: int
+    """The links with a verdict that a page sent, and so neither a file nor a program."""
+    counted_known: int
+    counted_reused: int
+    """The counted links whose verdicts were known beforehand, or are an earlier audit's."""
 
 
 @dataclass(frozen=True)
@@ -89,13 +108,39 @@ def paces(log: Log) -> list[Pace]:
 
 
 def decisions_in(log: Log) -> Decisions:
-    counts = [0, 0, 0]
-    for position, ruling in log.rulings.items():
+    settled = overruled = confirmed = 0
+    leads = set[str]()
+    for position in log.judged:
         decisions = [entry for entry in log.entries(position) if entry.decision]
-        if ruling.decided and decisions[-1].origin is not Origin.EARLIER_AUDIT:
-            voted = log.rule(log.votes(position), log.votes_needed(position))
-            counts[0 if not voted or voted.disputed else 1 + voted.agrees_with(ruling)] += 1
-    return Decisions(*counts)
+        leads.update(entry.annotator for entry in decisions if not entry.inherited)
+        ruling = log.rulings.get(position)
+        if not (ruling and ruling.decided) or decisions[-1].inherited:
+            continue
+        voted = log.rule(log.votes(position), log.votes_needed(position))
+        if not voted or voted.disputed:
+            settled += 1
+        elif voted.agrees_with(ruling):
+            confirmed += 1
+        else:
+            overruled += 1
+    return Decisions(settled, overruled, confirmed, leads=tuple(sorted(leads)))
+
+
+def judging_in(records: Records, standing: Standing) -> Judging:
+    log = records.log
+    votes = [_own_votes(log, position) for position in log.judged]
+    people = [[vote for vote in own if not vote.by_model] for own in votes]
+    # Only a page names its requests.
+    sent = records.store.execute("SELECT DISTINCT position FROM verdicts WHERE request NOT NULL")
+    inherited = set(standing.used.tolist()) - log.judged
+    return Judging(
+        shared=sum(len(own) > 1 for own in people),
+        split=sum(len({vote.verdict is Verdict.CORRECT for vote in own}) > 1 for own in people),
+        overrode_model=sum(len({vote.by_model for vote in own}) > 1 for own in votes),
+        on_page=len(log.judged.intersection(position for (position,) in sent)),
+        counted_known=len(inherited & log.known),
+        counted_reused=len(inherited - log.known),
+    )
 
 
 def agreement_in(log: Log) -> Agreement | None:
@@ -120,8 +165,13 @@ def reasons_in(log: Log) -> dict[str, int]:
 def _opinions(log: Log) -> Iterator[dict[str, bool]]:
     """On what the estimate uses: correct or not. `unsure` and models are left out."""
     for position in log.judged:
-        votes = (v for v in log.votes(position) if v.verdict is not Verdict.UNSURE)
+        votes = (v for v in _own_votes(log, position) if v.verdict is not Verdict.UNSURE)
         yield {v.annotator: v.verdict is Verdict.CORRECT for v in votes if not v.by_model}
+
+
+def _own_votes(log: Log, position: int) -> list[Entry]:
+    """Those given for this audit, and not known beforehand or reused."""
+    return [vote for vote in log.votes(position) if not vote.inherited]
 
 
 def votes_by(log: Log, annotator: str) -> list[Entry]:

@@ -21,7 +21,7 @@ class Finding(NamedTuple):
 
 
 def finding_of(standing: Standing, sides: Sides | None, pooled: bool) -> Finding:
-    question, now = standing.rounds.evidence.question, standing.overall
+    question, now = standing.evidence.question, standing.overall
     at_least = question.settings.at_least
     if standing.state is not State.DONE or now is None:
         return Finding()
@@ -47,7 +47,7 @@ def finding_of(standing: Standing, sides: Sides | None, pooled: bool) -> Finding
 
 
 def _cut_off(question: CutOff, standing: Standing, pooled: bool) -> Finding:
-    found, column = question.candidates(standing.rounds.evidence), question.settings.cut_off
+    found, column = question.candidates(standing.evidence), question.settings.cut_off
     if (chosen := question.choice(found)) < 0:
         sentence = f"No cut-off of {column} can be promised an accuracy of {question.promise:g}."
         return Finding(sentence, Decision.FAIL, kept_links=0)

@@ -54,7 +54,9 @@ def extension_for(standing: Standing, pooled: bool) -> Extension | None:
     question, now = standing.rounds.evidence.question, standing.overall
     if standing.state is not State.DONE or not standing.reached or isinstance(question, CutOff):
         return None
-    if now is None or not now.has_interval or now.margin <= now.undecided / 2 + 1e-12:
+    if now is None or now.rests_on_nothing or not now.has_interval:
+        return None
+    if now.margin <= now.undecided / 2 + 1e-12:
         return None
     threshold = question.settings.at_least
     if threshold is not None and decide(now, threshold):
@@ -76,7 +78,7 @@ def extension_for(standing: Standing, pooled: bool) -> Extension | None:
 
 def retry_for(standing: Standing) -> Retry | None:
     """For a search that found no cut-off. None if no candidate looks accurate enough."""
-    evidence = standing.rounds.evidence
+    evidence = standing.evidence
     question, settings = evidence.question, evidence.question.settings
     assert isinstance(question, CutOff)
     found, promise = question.candidates(evidence), question.promise

@@ -79,12 +79,15 @@ def settle(extension: Extension | None, pace: Pace, threshold: str, sequential: 
     A `sequential` interval holds however often the audit is extended.
     """
     if extension is None:
-        return NextStep(f"No extension of this audit can tell the truth from {threshold}.")
+        return NextStep(
+            "Only a narrower interval can settle it. Extending the audit to a smaller margin "
+            "says what that costs, and can be taken back."
+        )
     margin, cost = f"±{extension.margin:g}", pace.cost(extension.links)
     if extension.settles:
         sentence = (
             f"To settle it, extend the audit to {margin}. If the estimate is right, that takes "
-            f"{cost}. If the truth is nearer to {threshold}, it may stay open."
+            f"{cost}. If the truth is nearer to {threshold}, it takes more and may stay open."
         )
     else:
         sentence = (

@@ -14,11 +14,13 @@ from entaudit.audit.curve import CurvePoint, curve_of
 from entaudit.audit.effort import (
     Costs,
     Decisions,
+    Judging,
     Pace,
     agreement_in,
     costs,
     decisions_in,
     gaps_in,
+    judging_in,
     paces,
     reasons_in,
 )
@@ -33,6 +35,7 @@ from entaudit.sampling.agreement import Agreement, AnnotatorGap
 from entaudit.sampling.decisions import Threshold
 from entaudit.sampling.levels import Hint, unpacked
 from entaudit.sampling.questions.cut_off import CutOff
+from entaudit.sampling.questions.release import FRESH, Release
 from entaudit.sampling.questions.weighted import Weighted
 from entaudit.sampling.settings import Settings
 from entaudit.sampling.standing import Standing
@@ -111,6 +114,9 @@ class AuditState(Overview):
     guidelines: str
     reasons: dict[str, int]
     decisions: Decisions
+    judging: Judging
+    fresh_sample: bool
+    """Whether a carried estimate was pooled with a sample of the whole new release."""
     costs: Costs
 
 
@@ -154,7 +160,7 @@ def state_of(records: Records, corrections: Corrections) -> AuditState:
         clusters = Counter(stratum for stratum, _ in places)
         shares = {verdict: standing.share(outcome) for verdict, outcome in OUTCOMES.items()}
         found = Counter(log.rulings[p].verdict for p in standing.used.tolist())
-        deeper = {h for depth in standing.rounds.evidence.depths for h in depth.deeper}
+        deeper = {h for depth in standing.evidence.depths for h in depth.deeper}
         later = (t.limit if isinstance(t, Threshold) else t for t in standing.rounds.targets[1:])
         question = records.question
         weights = (
@@ -187,6 +193,8 @@ def state_of(records: Records, corrections: Corrections) -> AuditState:
             guidelines=records.store.fact("guidelines") or "",
             reasons=reasons_in(log),
             decisions=decisions_in(log),
+            judging=judging_in(records, standing),
+            fresh_sample=isinstance(question, Release) and bool(standing.evidence.means()[FRESH]),
             costs=costs(records, standing),
         )
 
@@ -198,4 +206,4 @@ def _hinting(records: Records, standing: Standing) -> Hinting | None:
         name: Hint(unpacked(hint["values"], "<f4"), hint["ordered"])
         for name, hint in frozen["hints"].items()
     }
-    return hinting(standing.rounds.evidence, unpacked(frozen["steps"], "<i8").cumsum(), hints)
+    return hinting(standing.evidence, unpacked(frozen["steps"], "<i8").cumsum(), hints)

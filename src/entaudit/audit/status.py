@@ -6,7 +6,14 @@ from math import floor, log10
 from typing import Any
 
 from entaudit.audit import answers, next_steps
-from entaudit.audit.base_status import BaseStatus, Tone, model_caveat, progress_of, verdicts_left
+from entaudit.audit.base_status import (
+    BaseStatus,
+    Tone,
+    model_caveat,
+    progress_of,
+    verdicts_left,
+    widened_caveat,
+)
 from entaudit.audit.base_status import Figure as Figure
 from entaudit.audit.comparison import Sides
 from entaudit.audit.effort import timing
@@ -18,7 +25,6 @@ from entaudit.sampling.carry_over import change_since
 from entaudit.sampling.decisions import Decision
 from entaudit.sampling.estimate import Estimate, combine
 from entaudit.sampling.lenient import lenient_accuracy
-from entaudit.sampling.questions.difference import Difference
 from entaudit.sampling.standing import Standing
 from entaudit.wording import decimal, level, plural, share, signed
 
@@ -200,8 +206,13 @@ class Status(BaseStatus):
     @property
     def basis(self) -> str:
         """The links that the estimate rests on, and how they stand to those judged."""
+        if self.done and not self.counted and not self.carried:
+            if self.known or self.reused:
+                return "No link was drawn, since the verdicts known beforehand settle it."
+            return "No verdict was needed."
         if self.estimate is None:
-            return f"{self.judged:,} of {plural(self.links, 'link')} judged."
+            judged = f"{self.judged:,} of {plural(self.links, 'link')}"
+            return f"{plural(self.judged, 'link') if self.versus else judged} judged."
         counted = f"{self.counted:,} of the {plural(self.links, 'link')}"
         if self.versus:
             differ = plural(self.versus.differing, "span")
@@ -229,10 +240,9 @@ def _status(records: Records, standing: Standing) -> Status:
     judged, counted = (Counter(map(sampled.stratum, links)) for links in (log.judged, used))
     # A lone stratum is the corpus, and two intervals for one thing would only confuse.
     estimates = standing.strata if len(standing.strata) > 1 else (standing.overall,)
-    question, evidence = records.question, standing.rounds.evidence
     gains = [standing.besides.get("correct_links")] * len(estimates)
-    if isinstance(question, Difference) and evidence.history and len(estimates) > 1:
-        gains = [question.correct_links(evidence, h) for h in range(len(estimates))]
+    if len(estimates) > 1:
+        gains = [standing.besides_in(h).get("correct_links") for h in range(len(estimates))]
     strata = tuple(
         StratumStatus(
             *(*Figure.fields(estimate), s.name, s.links, judged[h], counted[h], targets.get(h)),
@@ -252,7 +262,7 @@ def _status(records: Records, standing: Standing) -> Status:
         )
     inherited = log.rulings.keys() - log.judged
     known = len(log.known & inherited)
-    caveats.append(model_caveat(records, standing))
+    caveats += [model_caveat(records, standing), widened_caveat(standing)]
     no_cut_off = settings.cut_off and finding.decision is Decision.FAIL
     return Status(
         **progress_of(records, standing, bool(finding.decision)),

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from entaudit.audit.error_rows import ErrorRow
 from entaudit.audit.state import AuditState
-from entaudit.report.blocks import Block, named
-from entaudit.wording import Table
+from entaudit.report.blocks import Block, Listing, named
 
 
 def errors(state: AuditState) -> list[Block]:
@@ -17,7 +16,7 @@ def errors(state: AuditState) -> list[Block]:
     rows = [
         (
             *(e.form, e.label, named(e.concept, e.concept_name)),
-            f"{e.replacement_name or e.replacement} ({e.stage})"
+            f"{named(e.replacement_name or e.replacement, '')} ({e.stage})"
             if e.replacement
             else e.stage or "",
             *(str(count or "") for count in (e.wrong, e.too_general, e.correct)),
@@ -27,7 +26,7 @@ def errors(state: AuditState) -> list[Block]:
     kept = [i for i in range(len(header)) if i >= 4 or any(row[i] for row in rows)]
     shown = [tuple(row[i] for i in kept) for row in (header, *rows)]
     return [
-        Table(shown[0], shown[1:], text_columns=len(kept) - 3),
+        Listing(shown[0], shown[1:], text_columns=len(kept) - 3),
         "The counts are of all judged links with that form and concept, counted or not. Correcting "
         "them does not change this audit's figure.",
         f"By concept, with all the forms and links that each has in {where}, judged or not:",
@@ -35,7 +34,7 @@ def errors(state: AuditState) -> list[Block]:
     ]
 
 
-def _by_concept(found: Sequence[ErrorRow]) -> Table:
+def _by_concept(found: Sequence[ErrorRow]) -> Listing:
     concepts = defaultdict(list)
     for e in found:
         concepts[e.concept_key, e.concept_name].append(e)
@@ -52,4 +51,4 @@ def _by_concept(found: Sequence[ErrorRow]) -> Table:
         for own in concepts.values()
     ]
     rows.sort(key=lambda row: (-row[2], -row[4]))
-    return Table(("Concept", "Forms with errors", "Errors", "All forms", "All links"), rows, 2)
+    return Listing(("Concept", "Forms with errors", "Errors", "All forms", "All links"), rows, 2)

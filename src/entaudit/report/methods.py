@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from entaudit.annotation.verdicts import Verdict
 from entaudit.audit.effort import Decisions, Pace
+from entaudit.audit.release import ReleaseChanges
 from entaudit.audit.state import AuditState
 from entaudit.report import questions
 from entaudit.sampling.choices import Interval
@@ -23,7 +24,11 @@ _INTERVALS = {
 
 def methods(state: AuditState) -> str:
     corpus, status = state.corpus, state.status
-    verb = "audited" if status.versus or status.budget else f"estimated the {status.measure} of"
+    verb = f"estimated the {status.measure} of"
+    if status.versus or status.at_least is not None:
+        verb = "audited"
+    if not status.done:
+        verb = "began to audit"
     sentences = [
         f"We {verb} {plural(corpus.links, 'entity link')} with entaudit "
         f"{version('entaudit')} ({'pool' if corpus.pool else 'corpus'} hash {corpus.hash[:16]}).",
@@ -56,6 +61,13 @@ def _sampling(state: AuditState) -> list[str | None]:
             f"The two differed on {plural(status.versus.differing, 'span')}, so no verdict was "
             "needed: the interval holds every difference that is possible."
         ]
+    if status.done and not (status.counted or status.carried):
+        known = plural(status.known + status.reused, "link")
+        return [
+            f"The verdicts known beforehand, on {known}, settled the question without a sample."
+        ]
+    if status.known == status.links and not status.judged:
+        return ["Every link's verdict was known beforehand, so no sample was drawn."]
     drawing = questions.drawing(state) or _drawing(state)
     return [drawing, _stopping(state), _judging(state), _deciding(state)]
 
@@ -63,14 +75,7 @@ def _sampling(state: AuditState) -> list[str | None]:
 def _drawing(state: AuditState) -> str:
     settings, release = state.settings, state.release
     if release and release.carried:
-        unfinished = ", from an unfinished audit," if release.finished is False else ""
-        return (
-            f"Since the previous release, {release.relinked:,} links were relinked, "
-            f"{release.added:,} added and {release.removed:,} removed. We added to that release's "
-            f"estimate{unfinished} the difference estimated from simple random samples of the "
-            "changed links, pooled it where needed with a simple random sample of the whole "
-            f"release (seed {settings.seed}), and combined the parts' intervals in quadrature."
-        )
+        return _carrying_over(state, release)
     if state.hinting:
         return _drawing_by_hints(state, state.hinting)
     strata, first = len(state.corpus.strata), "first " if state.deepened else ""
@@ -80,6 +85,25 @@ def _drawing(state: AuditState) -> str:
         f"{settings.sampler.description.format(m=settings.per_cluster)} "
         f"(design {settings.design}, seed {settings.seed})."
     )
+
+
+def _carrying_over(state: AuditState, release: ReleaseChanges) -> str:
+    earlier = "that release's estimate"
+    if release.finished is False:
+        earlier += ", from an unfinished audit,"
+    if release.relinked or release.added or release.removed:
+        text = (
+            f"Since the previous release, {release.relinked:,} links were relinked, "
+            f"{release.added:,} added and {release.removed:,} removed. To {earlier} "
+            f"{'we added' if state.status.estimate is not None else 'we were to add'} the "
+            "difference estimated from simple random samples of the changed links (seed "
+            f"{state.settings.seed}), combining the parts' intervals in quadrature."
+        )
+    else:
+        text = f"No link had changed since the previous release, so {earlier} was carried over."
+    if state.fresh_sample:
+        text += " We pooled that figure with a simple random sample of the whole release."
+    return text
 
 
 def _drawing_by_hints(state: AuditState, hinting: Hinting) -> str:
@@ -100,11 +124,16 @@ def _drawing_by_hints(state: AuditState, hinting: Hinting) -> str:
         return " ".join([*sentences, f"From {links} we drew {drawn}."])
     sentences.append(
         f"Before any verdict, we sorted {links} into {hinting.levels} levels by "
-        f"{' and '.join(hint.name for hint in hinting.hints)}, which the annotators did not see. "
-        f"Within each level we drew {drawn}. Each round went mostly to the levels whose verdicts "
-        "had varied most, so links were drawn with unequal probabilities, and the levels' "
-        "accuracies were weighted by their shares of the links."
+        f"{' and '.join(hint.name for hint in hinting.hints)}, which entaudit does not show to "
+        f"annotators. Within each level we drew {drawn}."
     )
+    if len(state.history) > 1:
+        sentences.append(
+            "Later rounds favoured the levels whose verdicts had varied most, so links were drawn "
+            "with unequal probabilities."
+        )
+    if state.history:
+        sentences.append("The levels' accuracies were weighted by their shares of the links.")
     if hinting.pool and not state.corpus.pool:
         sentences.append("The interval allows for the sampling of the pool.")
     return " ".join(sentences)
@@ -113,6 +142,8 @@ def _drawing_by_hints(state: AuditState, hinting: Hinting) -> str:
 def _stopping(state: AuditState) -> str | None:
     settings = state.settings
     if state.hinting and not state.hinting.levels:
+        return None
+    if state.status.carried and state.status.done and not state.status.counted:
         return None
     kind = "combined interval" if state.status.carried else _INTERVALS[settings.interval]
     if state.status.versus or settings.weight:
@@ -149,51 +180,98 @@ def _stopping(state: AuditState) -> str | None:
 
 
 def judges(annotators: Sequence[Pace], decisions: Decisions) -> str:
-    """Who judged, to begin a sentence."""
-    models = [pace.name for pace in annotators if pace.name.endswith(MODEL_SUFFIX)]
-    humans = len(annotators) - len(models)
-    named = [plural(humans, "annotator")] * bool(humans or not (models or decisions.total))
-    named += [f"the model {name.removesuffix(MODEL_SUFFIX)}" for name in models]
-    people = " and ".join(named + ["the lead"] * bool(decisions.total))
+    """Who judged, to begin a sentence. Someone who was both annotator and lead counts once."""
+    voters, leads = {pace.name for pace in annotators}, set(decisions.leads)
+    models = sorted(name for name in voters | leads if name.endswith(MODEL_SUFFIX))
+    voters, leads = voters.difference(models), leads.difference(models)
+    groups = []
+    if voters:
+        groups.append(plural(len(voters), "annotator") + _also_leading(voters, leads))
+    groups += [f"the model {name.removesuffix(MODEL_SUFFIX)}" for name in models]
+    if others := len(leads - voters):
+        groups.append("the lead" if len(leads) == 1 else plural(others, "lead"))
+    people = " and ".join(groups) or "nobody"
     return people[0].upper() + people[1:]
 
 
+def _also_leading(voters: set[str], leads: set[str]) -> str:
+    if not (both := len(voters & leads)):
+        return ""
+    role = "the lead" if len(leads) == 1 else "a lead" if both == 1 else "leads"
+    who = "who" if both == len(voters) else f"{both:,} of whom"
+    return f" ({who} {'was' if both == 1 else 'were'} also {role})"
+
+
 def _judging(state: AuditState) -> str:
-    status, people = state.status, judges(state.annotators, state.decisions)
-    text = (
-        f"{people} judged {plural(status.judged, 'link')}; "
-        "wrong and too general links counted as incorrect."
-    )
-    if status.versus:
-        text += " The review page and blind sheets did not name the output that a link came from."
-    if len({pace.name.endswith(MODEL_SUFFIX) for pace in state.annotators}) == 2:
-        text += " Where both judged a link, a person's verdict overrode a model's."
+    status, judging = state.status, state.judging
+    sentences = ["No link had to be judged." if status.done else "No link has been judged yet."]
+    if status.judged:
+        sentences = [
+            f"{judges(state.annotators, state.decisions)} judged {plural(status.judged, 'link')}; "
+            "wrong and too general links counted as incorrect."
+        ]
+    if status.versus and judging.on_page:
+        some = "all" if judging.on_page == status.judged else f"{judging.on_page:,}"
+        sentences.append(
+            f"The review page, on which {some} of them were judged, did not name the output that "
+            "a link came from."
+        )
+    if judging.overrode_model:
+        both = plural(judging.overrode_model, "link")
+        sentences.append(f"On the {both} that both judged, a person's verdict overrode a model's.")
+    sentences += _inheriting(state)
+    if judging.shared:
+        sentences.append(_agreeing(state))
+    return " ".join(sentences)
+
+
+def _inheriting(state: AuditState) -> list[str]:
+    """What became of the verdicts that came with the audit."""
+    status, judging, sentences = state.status, state.judging, []
     if status.known and status.budget:
-        text += f" Known verdicts on {plural(status.known, 'link')} counted for those alone."
-    elif status.known and not state.hinting:
-        text += f" Known verdicts on {plural(status.known, 'link')} were used where drawn."
-    if status.reused:
-        reused = plural(status.reused, "link" if status.versus else "unchanged link")
-        text += f" Verdicts on {reused} were reused{' where drawn' * bool(status.versus)}."
-    if agreement := state.agreement:
+        known = plural(status.known, "link")
+        sentences.append(f"Verdicts known beforehand on {known} counted for those links alone.")
+    elif judging.counted_known and not state.hinting:
+        sentences.append(
+            f"For {judging.counted_known:,} of the counted links, the verdict was known beforehand."
+        )
+    if judging.counted_reused:
+        sentences.append(
+            f"For {judging.counted_reused:,} of the counted links, the verdict of an earlier "
+            "audit was reused."
+        )
+    return sentences
+
+
+def _agreeing(state: AuditState) -> str:
+    shared, agreement = state.judging.shared, state.agreement
+    text = f"More than one annotator judged {plural(shared, 'link')}."
+    if agreement:
+        which = "On these"
+        if agreement.links < shared:
+            which = f"On the {agreement.links:,} with at least two verdicts other than unsure"
         alpha = "undefined" if agreement.alpha is None else decimal(agreement.alpha)
         text += (
-            f" On {plural(agreement.links, 'link')} judged by more than one annotator, raw "
-            f"agreement was {decimal(agreement.raw)}, Krippendorff's alpha {alpha} and Gwet's AC1 "
-            f"{decimal(agreement.ac1)}; the majority decided"
+            f" {which}, raw agreement was {decimal(agreement.raw)}, Krippendorff's alpha {alpha} "
+            f"and Gwet's AC1 {decimal(agreement.ac1)}."
         )
-        text += ", unless the lead did." if state.decisions.total else "."
+    if state.judging.split:
+        text += (
+            f" They differed on {plural(state.judging.split, 'link')}, where only a majority or "
+            "the lead could decide."
+        )
     return text
 
 
 def lead_acts(decisions: Decisions, noun: str) -> str | None:
     acts = {
-        "decided {} that the annotators had left open": decisions.settled,
-        "overruled the annotators on {}": decisions.overruled,
-        "confirmed their ruling on {}": decisions.confirmed,
+        "decided {} that had been left open": decisions.settled,
+        "overruled the earlier verdicts on {}": decisions.overruled,
+        "confirmed the earlier verdicts on {}": decisions.confirmed,
     }
     done = [act.format(plural(count, noun)) for act, count in acts.items() if count]
-    return f"The lead {', and '.join(done)}." if done else None
+    who = "The leads" if len(decisions.leads) > 1 else "The lead"
+    return f"{who} {', and '.join(done)}." if done else None
 
 
 def _deciding(state: AuditState) -> str:
@@ -213,14 +291,23 @@ def _deciding(state: AuditState) -> str:
 
 def _result(state: AuditState) -> str:
     status, change = state.status, state.status.change
-    if status.estimate is None:
+    name = status.title.lower()
+    if status.estimate is None and not status.done:
         return "The audit is unfinished, and has no estimate yet."
-    figure = f"{status.title.lower()} is {status.write(status.estimate)}"
-    if status.low is not None:
-        figure += f" ({level(status.confidence)} interval {status.bounds(status.write)})"
-    opening = "The estimated" if status.done else "The audit is unfinished; the provisional"
-    text = f"{opening} {figure}. {status.basis}"
-    if now := status.accuracy:
+    if status.estimate is None:
+        text = f"The {name} lies between {status.write(status.low)} and "
+        text += f"{status.write(status.high)}, and was not estimated."
+    elif status.margin == 0 and status.done:
+        text = f"The {name} is {status.write(status.estimate)}, with no sampling error."
+    else:
+        opening = "The estimated" if status.done else "The audit is unfinished; the provisional"
+        text = f"{opening} {name} is {status.write(status.estimate)}"
+        if status.low is not None:
+            text += f" ({level(status.confidence)} interval {status.bounds(status.write)})"
+        text += "."
+    if status.counted or status.carried:
+        text += f" {status.basis}"
+    if (now := status.accuracy) and now.estimate is not None:
         text += " With the earlier audit's estimate, the accuracy is "
         text += f"{decimal(now.estimate)} ({now.interval})."
     if status.finding:

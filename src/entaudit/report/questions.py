@@ -89,9 +89,9 @@ def drawing(state: AuditState) -> str | None:
     if settings.cut_off:
         return (
             f"We sorted {'a simple random pool of ' * state.pooled}the links into bands by "
-            f"{settings.cut_off}, which the annotators did not see, and drew "
+            f"{settings.cut_off}, which entaudit does not show to annotators, and drew "
             f"{settings.sampler.description} within each band (seed {settings.seed}). After each "
-            "round, bands too low to be kept got no further draws."
+            "round, bands that could no longer be kept were to get no further draws."
         )
     if sides:
         drawn = (
@@ -113,7 +113,7 @@ def drawing(state: AuditState) -> str | None:
         return f"{drawn}, from that pool (seed {settings.seed})."
     hints = f", and on links that were alike in {' and '.join(state.hints)}" * bool(state.hints)
     return (
-        f"{drawn} (seed {settings.seed}). We used Des Raj's estimator, with each draw predicted "
+        f"{drawn} (seed {settings.seed}). The estimator was Des Raj's, with each draw predicted "
         f"from the earlier verdicts on its form and concept{hints} as a control variate."
     )
 
@@ -121,25 +121,29 @@ def drawing(state: AuditState) -> str | None:
 def stopping(state: AuditState) -> str | None:
     settings, confidence = state.settings, level(state.settings.confidence)
     if settings.cut_off:
+        tested = "were then tested" if state.status.done else "are then to be tested"
         return (
-            f"Up to {settings.links:,} links were to be judged. Cut-offs were then tested in a "
+            f"Up to {settings.links:,} links were to be judged. Cut-offs {tested} in a "
             f"fixed sequence, from the one that kept {settings.tuning.cut_off_start:.0%} of the "
             f"sample toward laxer ones, each by a one-sided {confidence} Korn-Graubard bound "
-            f"against {settings.at_least:g}, up to the first that failed. A cut-off whose links "
-            "had all been judged needed no test."
+            f"against {settings.at_least:g}, up to the first that fails."
         )
     if settings.at_least is None:
         return None
     limit = f"its half-width was at most {settings.margin:g}"
     if settings.hours is not None:
         limit = f"{settings.hours:g} hours were spent"
-    return (
+    text = (
         f"Sampling was to stop once a {confidence} betting confidence sequence left out "
         f"{settings.at_least:g}, or else once {limit}. That interval holds at any stop, so a "
         f"wrong pass and a wrong fail each have a probability of at most "
-        f"{level(round(1 - settings.confidence, 6))}. An early stop tends to leave the estimate "
-        "further from the threshold than the truth is."
+        f"{level(round(1 - settings.confidence, 6))}."
     )
+    if state.status.decision and state.status.estimate is not None and state.status.margin:
+        text += (
+            " Such a stop tends to leave the estimate further from the threshold than the truth."
+        )
+    return text
 
 
 def _win(win: Win) -> tuple[str | int, ...]:

@@ -6,7 +6,7 @@ from entaudit.annotation.verdicts import Verdict
 from entaudit.audit.state import AuditState, BaseOverview
 from entaudit.audit.status import Figure, Status, StratumStatus
 from entaudit.report import annotators, effort, questions, rules
-from entaudit.report.blocks import Block, Chart
+from entaudit.report.blocks import PRINTED_ROWS, Block, Chart
 from entaudit.report.errors import errors
 from entaudit.report.methods import methods
 from entaudit.wording import (
@@ -21,25 +21,34 @@ from entaudit.wording import (
 
 
 def sections(state: AuditState) -> dict[str, list[Block]]:
+    """The findings and the methods, then how the audit went, and last what can be long."""
     sides = state.status.versus
-    found: dict[str, list[Block]] = {
+    by_stratum = {f"{state.status.measure.capitalize()} by stratum": _strata(state)}
+    findings: dict[str, list[Block]] = {
         "Since the last release": _release(state),
         "The two outputs": questions.comparison(state),
         "Accuracy against the share kept": questions.curve(state),
-        f"{state.status.measure.capitalize()} by stratum": _strata(state),
-        "Who was right": questions.wins(state),
-        "The sample": _sample(state),
-        "Convergence": _convergence(state),
+        "Methods": [methods(state)],
+    }
+    details: dict[str, list[Block]] = {
         "Wrong and too general": _kinds(state),
         "Why links were wrong": rules.reasons(state),
-        f"Errors found{f' in {sides.ours}' if sides else ''}": errors(state),
+        "Convergence": _convergence(state),
         "Annotators and agreement": annotators.annotators(state),
         "Differences between annotators": annotators.gaps(state),
         "Cost": effort.cost(state),
         "Hints": effort.hints(state),
-        "Guidelines": rules.guidelines(state),
-        "Methods": [methods(state)],
     }
+    listings: dict[str, list[Block]] = {
+        "Who was right": questions.wins(state),
+        f"Errors found{f' in {sides.ours}' if sides else ''}": errors(state),
+        "The sample": _sample(state),
+        "Guidelines": rules.guidelines(state),
+    }
+    if len(state.status.strata) <= PRINTED_ROWS:
+        found = findings | by_stratum | details | listings
+    else:
+        found = findings | details | by_stratum | listings
     return {title: blocks for title, blocks in found.items() if blocks}
 
 

@@ -141,6 +141,7 @@ class _View:
         return [
             {
                 "link_id": link.link_id,
+                "review_id": ruling and records.sampled.blind(link).link_id,
                 "mention": link.mention,
                 "pieces": pieces(link, reach),
                 "verdict": ruling and ruling.verdict,
@@ -171,7 +172,7 @@ class _View:
                     "id": choice[0].id,
                     "author": choice[0].author,
                     "replacement": self.named(choice[0].replacement, label),
-                    "forms": len(choice),
+                    "forms": sum(outcomes[fix.id, Stage.FIXED] > 0 for fix in choice),
                     **{stage: sum(outcomes[f.id, stage] for f in choice) for stage in Stage},
                 }
                 for choice in shown

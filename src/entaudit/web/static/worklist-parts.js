@@ -109,7 +109,7 @@ function outcome({ replacement, forms, fixed, lapsed, left }) {
   return parts.filter(Boolean).join(". ") || "Replaced by a later choice";
 }
 
-export function linkItem({ link_id, mention, pieces, verdict, notes, stage, to }, ticked, tick) {
+export function linkItem({ link_id, review_id, mention, pieces, verdict, notes, stage, to }, ticked, tick) {
   const target = to?.id && stage !== "lapsed" ? ` → ${to.id === NO_CONCEPT ? "no concept" : to.name || to.id}` : "";
   return h("li", {}, h(
     "label",
@@ -118,7 +118,7 @@ export function linkItem({ link_id, mention, pieces, verdict, notes, stage, to }
     h("span", { class: "context" }, pieces.length ? marked(pieces) : `${mention} (link ${link_id}, no text)`,
       notes.map((note) => h("small", { class: "muted" }, " ", h("q", {}, note)))),
     h("span", { class: "tags" },
-      verdict && h("a", { href: `/adjudication?${new URLSearchParams({ link_id })}`, title: "Review this verdict" }, verdictTag(verdict)),
+      verdict && h("a", { href: `/adjudication?${new URLSearchParams({ link_id: review_id })}`, title: "Review this verdict" }, verdictTag(verdict)),
       stage && stageTag(stage, stage + target)),
   ));
 }
