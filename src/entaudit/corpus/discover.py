@@ -8,6 +8,7 @@ from pathlib import Path
 
 from entaudit.corpus.formats import (
     AFTER_TABLES,
+    JSON_START,
     Format,
     Peers,
     ReadOptions,
@@ -23,10 +24,11 @@ from entaudit.corpus.own_files import is_own_file, is_own_folder
 from entaudit.corpus.source import InMemorySource, Source
 from entaudit.errors import InputError, UsageError
 from entaudit.files.data_frames import HeldTable
-from entaudit.files.streams import read_head, suffix
+from entaudit.files.streams import open_text, read_head, suffix
 
 # These have no text to be recognised by, and an encoding such as UTF-16 would fail on them.
 _BINARY = (".xlsx", ".xlsm", ".parquet", ".pq")
+_LONG_HEAD = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -190,7 +192,17 @@ def _hidden(name: str) -> bool:
 
 def _recognise(path: Path, options: ReadOptions) -> Format | None:
     head = "" if suffix(path) in _BINARY else read_head(path, options.encoding)
-    distinct = dict.fromkeys(formats().values())
-    form = next((form for form in distinct if form.recognise(path, head)), None)
+    form = _first_fit(path, head)
+    if not form and JSON_START.match(head) and not link_table.fits(path, options):
+        # A long field may stand before the keys that tell.
+        with open_text(path, options.encoding, errors="replace") as stream:
+            longer = stream.read(_LONG_HEAD)
+        if longer != head:
+            form = _first_fit(path, longer)
     is_table = form and form.PRIORITY >= AFTER_TABLES and link_table.fits(path, options)
     return None if is_table else form
+
+
+def _first_fit(path: Path, head: str) -> Format | None:
+    distinct = dict.fromkeys(formats().values())
+    return next((form for form in distinct if form.recognise(path, head)), None)

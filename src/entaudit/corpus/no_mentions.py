@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from entaudit.corpus.discover import CorpusFile
+from entaudit.corpus.formats import JSON_START
 from entaudit.files.streams import read_head
 
 _MOST_NAMES = 20
-_JSON_START = re.compile(r'\s*\[?\s*\{\s*"')
 _JSON_KEY = re.compile(r'[{,]\s*"([^"\\]{1,40})"\s*:')
 _XML_ELEMENT = re.compile(r"<([A-Za-z][\w.:-]{0,39})")
 
@@ -32,7 +32,7 @@ def _outline(path: Path, encoding: str) -> str:
         return ""
     if not head.strip():
         return "The file is empty."
-    if _JSON_START.match(head):
+    if JSON_START.match(head):
         return f"The first keys in the file are {_listed(_JSON_KEY.findall(head))}."
     if head.lstrip().startswith("<") and not re.match(r"\s*<\w+://", head):
         return f"The first elements in the file are {_listed(_XML_ELEMENT.findall(head))}."

@@ -5,6 +5,7 @@ recognise a file, so they import heavy libraries late. Modules that begin with `
 """
 
 import importlib
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -79,6 +80,8 @@ class Copy(NamedTuple):
 
 
 AFTER_TABLES = 82
+JSON_START = re.compile(r'\s*\[?\s*\{\s*"')
+"""How a JSON object, or a list of them, begins."""
 
 
 class Format(Protocol):

@@ -137,6 +137,9 @@ class LayerSurvey:
         if columns.get("concept") == "":
             options = [(name, ()) for name in dict(options)]
         options = options or [(name, ()) for name, layer in layers.items() if layer.size]
+        if sorted(name for name, _ in options) == ["label", "spans"]:
+            # Exported passages repeat their spans under doccano's name for them.
+            options = [option for option in options if option[0] == "spans"]
         if len(options) > 1:
             raise self._unsettled(path, "the links could be in several places", layers, options)
         name, concepts = options[0] if options else (next(iter(layers), ""), ())
@@ -166,6 +169,13 @@ class LayerSurvey:
             for name, layer in list(layers.items())[:20]
         )
         return InputError(path, f"{cause}. The layers and their fields are: {listed}.")
+
+
+def may_hold_ids(name: str, value: str) -> bool:
+    """Whether a field's name or its value suggests a concept."""
+    if is_marker(value) or _NO_CONCEPT.search(name) or _letters(name) in _LABELS:
+        return False
+    return bool(_CONCEPT.fullmatch(_letters(name)) or ID.fullmatch(value.strip()))
 
 
 def _listed(names: str) -> list[str]:

@@ -9,29 +9,43 @@ from typing import NamedTuple
 from entaudit.corpus.align import aligned
 from entaudit.corpus.formats import PeerFiles, ReadOptions
 from entaudit.corpus.formats._columns import CONCEPT_NAME
-from entaudit.corpus.formats._layer_choice import Chosen, LayerChoice, LayerSurvey
-from entaudit.corpus.model import Document, Ignored, Mention, Record, Repaired, Span, Unread
+from entaudit.corpus.formats._layer_choice import Chosen, LayerChoice, LayerSurvey, may_hold_ids
+from entaudit.corpus.model import (
+    UNSTATED,
+    Document,
+    Ignored,
+    Mention,
+    Note,
+    Record,
+    Repaired,
+    Span,
+    Unread,
+)
 from entaudit.errors import InputError
 
 MOST_SPANS = 1_000_000
 
 Marked = tuple[int | None, tuple[Span, ...], str, dict[str, str]]
-"""A mention's line, its spans in characters, its text if the file states it, and its fields."""
+"""A mention's line, its spans in characters if any, its words if stated, and its fields."""
 
 
 class Layered(NamedTuple):
     """The names of layers and fields are in lower case. `extra` holds for every mention.
 
     If `only_these`, a layer that is absent was not annotated here, rather than found to be empty.
+    `unread` names the document's fields that seem to hold ids. Unless `has_text`, the text is in
+    another file.
     """
 
     document: Document
     layers: Mapping[str, list[Marked]]
     extra: Mapping[str, str] = {}
     only_these: bool = False
+    unread: Sequence[str] = ()
+    has_text: bool = True
 
 
-Found = Layered | Ignored | Repaired
+Found = Layered | Ignored | Repaired | Note
 Parser = Callable[[Path, ReadOptions], Iterable[Found]]
 
 
@@ -54,8 +68,14 @@ def no_annotator(path: object, wanted: str, names: Iterable[str]) -> InputError:
 
 
 def note(survey: LayerSurvey, found: Layered) -> None:
+    """Show the survey a document's mentions. A span of no length, as metadata has, is none."""
     for name, marked in found.layers.items():
-        survey.add(name, (fields for *_, fields in marked))
+        mentions = (fields for _, spans, words, fields in marked if words or _has_length(spans))
+        survey.add(name, mentions)
+
+
+def _has_length(spans: Sequence[Span]) -> bool:
+    return any(start != end for start, end in spans)
 
 
 def read_layers(path: Path, options: ReadOptions, parse: Parser) -> Iterator[Record]:
@@ -101,17 +121,21 @@ def _mentions(
     concepts, label_field, name_field = choice
     shared, size = found.extra, len(text)
     for line, spans, mention, extra in marked:
+        if not spans and not mention:
+            yield Ignored("annotations that have neither offsets nor words")
+            continue
         label, concept = extra.pop(label_field, usual_label), ""
         for name in concepts:
             value = extra.pop(name, "")
             concept = concept or value
         extra.pop("id", None)  # it numbers the spans of one document
-        if not concepts:
-            yield from (Unread(f"the field {name}") for name, value in extra.items() if value)
         if name_field in extra:
             extra[CONCEPT_NAME] = extra.pop(name_field)
-        start, end = spans[0]
-        if (
+        start, end = spans[0] if spans else (0, 0)
+        fits: bool | None
+        if not found.has_text or not spans:
+            mention, fits = mention or UNSTATED, True if text else None
+        elif (
             len(spans) == 1
             and 0 <= start < end <= size
             and mention in ("", piece := text[start:end])
@@ -123,6 +147,11 @@ def _mentions(
         if mention.isspace() or (start == end and not mention):
             yield Ignored("spans that cover no text")
             continue
+        if not concept:
+            yield from map(Unread, found.unread)
+            for name, value in extra.items():
+                if may_hold_ids(name, value) if concepts else value:
+                    yield Unread(f"the field {name}")
         if shared:
             extra = {**shared, **extra}
         # _make skips the slow handling of defaults.

@@ -1,12 +1,10 @@
 """What JSON formats with spans have in common: how they write places, values and ids."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from entaudit.corpus.align import best_fit, is_astral, to_characters
 from entaudit.corpus.formats import offset
-from entaudit.corpus.formats._layers import Found, Layered, Marked, in_characters
 from entaudit.corpus.model import Span
 from entaudit.files.cells import cell_text
 from entaudit.files.table_reader import column_name
@@ -16,7 +14,8 @@ _ENDS = (
     ("start_char", "end_char"),
 )
 _PLACE_KEYS = frozenset(("span", "token_start", "token_end", *(key for p in _ENDS for key in p)))
-_ID_KEYS = ("doc_id", "document_id", "pmid", "sourceid", "id", "_id")
+_PLACE_STARTS = (*(start for start, _ in _ENDS), "span")
+ID_KEYS = ("doc_id", "document_id", "pmid", "sourceid", "id", "_id")
 _LONGEST_SHARED = 200
 
 name_of = lru_cache(maxsize=4096)(column_name)
@@ -44,6 +43,13 @@ def spans_of(item: Any) -> tuple[Span, ...]:
     return spans_of(item["span"])
 
 
+def stated_spans(item: Any) -> tuple[Span, ...]:
+    """As `spans_of`, but none for an object whose offsets are absent or null."""
+    if isinstance(item, dict) and all(item.get(key) is None for key in _PLACE_STARTS):
+        return ()
+    return spans_of(item)
+
+
 def field_text(value: Any) -> str:
     """A list of strings is a composite."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
@@ -65,7 +71,7 @@ def document_id(record: Mapping[str, Any], columns: Mapping[str, str]) -> str:
     meta = record.get("meta")
     for holder in (record, meta) if isinstance(meta, dict) else (record,):
         named = {name_of(key): value for key, value in holder.items()}
-        for key in _ID_KEYS if wanted is None else [wanted] if wanted else ():
+        for key in ID_KEYS if wanted is None else [wanted] if wanted else ():
             if doc_id := cell_text(named.get(key)).strip():
                 return doc_id
     if wanted:
@@ -82,27 +88,5 @@ def shared_fields(record: Mapping[str, Any], text: str) -> dict[str, str]:
         if (isinstance(value, bool) or (isinstance(value, str) and len(value) <= _LONGEST_SHARED))
         and value is not text
         and not key.startswith("_")
-        and key not in (*_ID_KEYS, "answer")
+        and key not in (*ID_KEYS, "answer")
     }
-
-
-def fitted(found: Layered) -> Iterator[Found]:
-    """Tools that run in a browser may count UTF-16 units. Only a stated mention can show that."""
-    text = found.document.text
-    if not is_astral(text):
-        yield found
-        return
-
-    def misfits(marked: list[Marked]) -> int:
-        """Only an exact match counts: a span that takes in the next space has slipped."""
-        return sum(
-            spans[-1][1] > len(text) or mention not in ("", text[spans[0][0] : spans[-1][1]])
-            for _, spans, mention, _ in marked
-        )
-
-    convert, layers = to_characters(text, "utf-16-le"), {}
-    for name, marked in found.layers.items():
-        repair = "offsets counted in UTF-16 units", in_characters(marked, convert)
-        layers[name], repaired = best_fit(marked, [repair], misfits)
-        yield from repaired
-    yield found._replace(layers=layers)

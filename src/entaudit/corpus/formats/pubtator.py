@@ -13,6 +13,7 @@ from entaudit.corpus.formats._headerless import (
     could_be_concept,
     first_rows,
     has_offsets,
+    is_number,
     is_type,
     mostly,
 )
@@ -52,10 +53,13 @@ def _is_mentions_alone(head: str) -> bool:
     if not rows or len(rows[0]) < 6 or not has_offsets(rows[0]):
         return False
     mentions = [cells for cells in rows if len(cells) >= 6 and has_offsets(cells)]
+    types, concepts = [cells[4] for cells in mentions], [cells[5] for cells in mentions]
+    # Titles have no shape to be known by, but they vary more than types do.
+    are_titles = len(set(concepts)) > len(set(types)) and not mostly(map(is_number, concepts))
     return (
         mostly(len(cells[3]) == int(cells[2]) - int(cells[1]) for cells in mentions)
-        and mostly(is_type(cells[4]) for cells in mentions)
-        and mostly(could_be_concept(cells[5]) for cells in mentions)
+        and mostly(map(is_type, types))
+        and (mostly(map(could_be_concept, concepts)) or are_titles)
     )
 
 

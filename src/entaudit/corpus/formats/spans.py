@@ -8,12 +8,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from io import StringIO
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from entaudit.corpus.formats import ReadOptions, _label_studio, _pubannotation, expecting
+from entaudit.corpus.formats import (
+    JSON_START,
+    PeerFiles,
+    ReadOptions,
+    _label_studio,
+    _label_studio_min,
+    _pubannotation,
+    expecting,
+)
+from entaudit.corpus.formats._counting import fitted, usual_counting
 from entaudit.corpus.formats._layers import (
     Found,
     Layered,
@@ -26,14 +36,14 @@ from entaudit.corpus.formats._span_fields import (
     document_id,
     field_text,
     fields_of,
-    fitted,
     is_span,
     name_of,
     shared_fields,
     spans_of,
+    stated_spans,
 )
 from entaudit.corpus.markers import composite
-from entaudit.corpus.model import Document, Ignored, Record
+from entaudit.corpus.model import Document, Ignored, Note, Record
 from entaudit.errors import InputError
 from entaudit.files.cells import cell_text
 from entaudit.files.jsonstream import JsonStream, open_json
@@ -53,7 +63,6 @@ _SIGN = re.compile(
     rf'"(?:{"|".join(_USUAL)}|labels?|index|tracks|predictions|completions|result)"\s*:\s*[\[{{]'
     r'|"(?:start|begin)(?:_offset|_char)?"\s*:'
 )
-_START = re.compile(r'\s*\[?\s*\{\s*"')
 _FIRST_KEYS = r"\s*\[?\s*\{[^\[\]{}]{,2000}?"
 _OWN_TEXT = re.compile(rf'{_FIRST_KEYS}(?:"data"\s*:\s*\{{\s*)?"text"\s*:\s*"')
 _SPANS_FIRST = re.compile(
@@ -66,10 +75,21 @@ _RECORDS_TO_RECOGNISE = 100
 _REJECTED = Ignored("what was rejected or skipped in Prodigy")
 _REPEATED = Ignored("further answers to a task; `columns` annotator=NAME reads one annotator's")
 _BY_OTHERS = Ignored("answers by other annotators")
+_UNANSWERED = Ignored("tasks that have no annotations yet")
+_OTHER_USERS = Ignored(
+    "spans by other users than the one with the most in each text; "
+    "`columns` annotator=NAME reads one user's"
+)
+_ACCEPTED_FOR_SEVERAL = "the field accept; It is read only where a task has one span"
+_GIVE_TEXTS = (
+    "Give the texts with `documents`: a folder of the .txt files under the names that they were "
+    "uploaded with, or a table of doc_id and text."
+)
+_RECORD = "record of a text and its spans"
 
 
 def recognise(path: Path, head: str) -> bool:
-    if not _START.match(head) or not (_SIGN.search(head) or _OWN_TEXT.match(head)):
+    if not JSON_START.match(head) or not (_SIGN.search(head) or _OWN_TEXT.match(head)):
         return False
     seen = 0
     with suppress(InputError):
@@ -82,6 +102,8 @@ def recognise(path: Path, head: str) -> bool:
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Record]:
+    if options.columns.get("annotator") and not options.texts_only:
+        options.peers.once("annotator", partial(_require_annotator, options))
     return read_layers(path, options, _documents)
 
 
@@ -98,7 +120,7 @@ def _records_in(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
 def _has_spans(record: Any) -> bool:
     if not isinstance(record, dict):
         return False
-    if _label_studio.is_task(record):
+    if _label_studio.is_task(record) or _label_studio.is_storage_record(record):
         return True
     if not any(isinstance(value, str) for value in record.values()):
         return False
@@ -106,52 +128,137 @@ def _has_spans(record: Any) -> bool:
         return False
     usual = (*_USUAL, "label", "labels") if "text" in record else _USUAL
     known = _pubannotation.is_document(record) or "wikipedia_ids" in record
-    return known or any(items or name in usual for name, items in _lists(record))
-
-
-def _documents(path: Path, options: ReadOptions) -> Iterator[Found]:
-    columns, wanted = options.columns, options.columns.get("annotator")
-    copies: Counter[str] = Counter()
-    answered: set[object] = set()
-    annotators: set[str] = set()
-    for line, record in _records_in(path, options.encoding):
-        with expecting("record of a text and its spans", path, line):
-            found: list[Layered | Ignored]
-            if _label_studio.is_task(record):
-                found = list(_label_studio.documents(line, record, columns, annotators))
-            elif reason := _left_out(record, wanted, answered, annotators):
-                found = [reason]
-            else:
-                found = list(_document(line, record, columns))
-        for one in found:
-            if isinstance(one, Ignored):
-                yield one
-                continue
-            if not one.document.doc_id:
-                # Prodigy asks about one text as often as it has mentions.
-                doc_id = text_id(one.document.text, None if "_input_hash" in record else copies)
-                one = one._replace(document=one.document._replace(doc_id=doc_id))
-            yield from fitted(one)
-    if wanted and len(options.peers.files) == 1 and wanted not in map(str.lower, annotators):
-        raise no_annotator(path, wanted, filter(None, annotators))
-
-
-def _annotator(record: Any) -> str:
-    return cell_text(
-        record.get("_annotator_id") or record.get("_session_id") or record.get("annotator")
+    return known or any(
+        any(map(is_span, items)) if items else name in usual for name, items in _lists(record)
     )
 
 
-def _left_out(
-    record: Any, wanted: str | None, answered: set[object], annotators: set[str]
-) -> Ignored | None:
-    """Prodigy, and Label Studio's short form, write a record for each answer to a task."""
-    annotators.add(annotator := _annotator(record))
-    if wanted and annotator.lower() != wanted:
+def _documents(path: Path, options: ReadOptions) -> Iterator[Found]:
+    """A file's documents, with their offsets in characters."""
+
+    def survey(files: PeerFiles) -> dict[str, str]:
+        return usual_counting(found for file, _ in files for found in _as_written(file, options))
+
+    usual = partial(options.peers.once, "counting", survey)
+    for found in _as_written(path, options):
+        yield from fitted(found, usual) if isinstance(found, Layered) else [found]
+
+
+def _as_written(path: Path, options: ReadOptions) -> Iterator[Found]:
+    copies: Counter[str] = Counter()
+    answered: set[object] = set()
+    for number, (line, record) in enumerate(_records_in(path, options.encoding)):
+        with expecting(_RECORD, path, line):
+            found: list[Layered | Ignored]
+            if _label_studio.is_storage_record(record):
+                chosen = options.peers.once("annotations", partial(_chosen_annotations, options))
+                if (path, number) not in chosen:
+                    is_cancelled = record.get("was_cancelled")
+                    yield _label_studio.CANCELLED if is_cancelled else _label_studio.OTHER_VERSION
+                    continue
+                record = _label_studio.task_of(record)
+            is_task = _label_studio.is_task(record)
+            if is_task:
+                found = list(_label_studio.documents(line, record, options.columns))
+            elif reason := _left_out(record, options.columns.get("annotator"), answered):
+                found = [reason]
+            else:
+                found = list(_document(line, record, options.columns))
+        for one in found:
+            if isinstance(one, Ignored):
+                yield one
+            elif (is_task or _label_studio_min.is_record(record)) and (
+                name := _label_studio.file_name(one)
+            ):
+                yield from _without_text(path, one, name, cell_text(record.get("id")), options)
+            elif one.document.doc_id:
+                yield one
+            else:
+                # Prodigy asks about one text as often as it has mentions.
+                doc_id = text_id(one.document.text, None if "_input_hash" in record else copies)
+                yield one._replace(document=one.document._replace(doc_id=doc_id))
+
+
+def _all_records(files: PeerFiles, encoding: str) -> Iterator[tuple[Path, int, int, Any]]:
+    """Each record of a corpus, after its file, its number there and its line."""
+    for path, _ in files:
+        for number, (line, record) in enumerate(_records_in(path, encoding)):
+            yield path, number, line, record
+
+
+def _chosen_annotations(options: ReadOptions, files: PeerFiles) -> set[tuple[Path, int]]:
+    """The file and number of the one storage record that is read for each Label Studio task."""
+    best: dict[object, tuple[tuple[bool, bool, int], tuple[Path, int]]] = {}
+    for path, number, line, record in _all_records(files, options.encoding):
+        with expecting(_RECORD, path, line):
+            if _label_studio.is_storage_record(record):
+                place, rank = (path, number), _label_studio.preference(record, options.columns)
+                task = record["task"].get("id") or place
+                if task not in best or rank > best[task][0]:
+                    best[task] = rank, place
+    return {place for _, place in best.values()}
+
+
+def _without_text(
+    path: Path, found: Layered, name: str, task_id: str, options: ReadOptions
+) -> Iterator[Found]:
+    """A Label Studio task that points to the file `name`, as a document whose text is elsewhere."""
+    line, doc_id, address, *_ = found.document
+    if not options.columns.get("doc_id") and doc_id in ("", task_id):
+        doc_id = name
+    if not options.has_documents:
+        stated = (words for marked in found.layers.values() for _, _, words, _ in marked)
+        if not all(stated):
+            problem = f"the task holds the path {address[:100]!r}, not its text. {_GIVE_TEXTS}"
+            raise InputError(path, problem, line)
+        yield Note(f"Some tasks hold a path, not their text. {_GIVE_TEXTS}")
+    yield found._replace(document=Document(line, doc_id, ""), has_text=False)
+
+
+def _require_annotator(options: ReadOptions, files: PeerFiles) -> None:
+    """Refuse a corpus in which the chosen annotator has no part."""
+    wanted, seen = options.columns["annotator"], set()
+    for path, _, line, record in _all_records(files, options.encoding):
+        with expecting(_RECORD, path, line):
+            names = _annotators(record)
+        if wanted in map(str.lower, names):
+            return
+        seen.update(names)
+    raise no_annotator(files[0][0], wanted, seen)
+
+
+def _annotators(record: Any) -> list[str]:
+    """Those whose work is in a record."""
+    if _label_studio.is_storage_record(record):
+        record = _label_studio.task_of(record)
+    if _label_studio.is_task(record):
+        return list(_label_studio.annotators(record))
+    for key in ("_annotator_id", "_session_id", "annotator"):
+        if record.get(key):
+            return [cell_text(record[key])]
+    return list(_doccano_users(record))
+
+
+def _doccano_users(record: Any) -> Counter[str]:
+    """The spans of each user, whom doccano's earlier releases export together."""
+    items = record.get("annotations")
+    return Counter(
+        cell_text(item["user"])
+        for item in (items if isinstance(items, list) else ())
+        if isinstance(item, dict) and "start_offset" in item and "user" in item
+    )
+
+
+def _left_out(record: Any, wanted: str | None, answered: set[object]) -> Ignored | None:
+    """Prodigy, and Label Studio's JSON-MIN, write a record for each answer to a task."""
+    is_min = _label_studio_min.is_record(record)
+    if is_min and record["annotation_id"] is None:
+        return _UNANSWERED
+    if wanted and wanted not in map(str.lower, _annotators(record)):
         return _BY_OTHERS
     if record.get("answer") in ("reject", "ignore"):
         return _REJECTED
-    task = record.get("id") if "annotation_id" in record else record.get("_task_hash")
+    task = record.get("id") if is_min else record.get("_task_hash")
     if task is not None:
         # The hashes have only 32 bits, so two of a large corpus's tasks may share one.
         if (key := (task, record.get("_input_hash"))) in answered:
@@ -164,10 +271,19 @@ def _document(line: int, record: Any, columns: Mapping[str, str]) -> Iterator[La
     wanted = columns.get("text") or (
         "data" if "text" not in record and "data" in record else "text"
     )
-    text = record[next((key for key in record if name_of(key) == wanted), wanted)]
-    if not isinstance(text, str):
+    key = next((key for key in record if name_of(key) == wanted), None)
+    if key is None:
+        raise ValueError(
+            f"it lacks {wanted!r}, and has {', '.join(list(record)[:20]) or 'nothing'}. Name the "
+            "field of the text with `columns` text=NAME"
+        )
+    if not isinstance(text := record[key], str):
         raise ValueError(f"its {wanted} is no string")
     doc_id = document_id(record, columns)
+    unread: list[str] = []
+    if _label_studio_min.is_record(record):
+        unread += _label_studio_min.ids_without_offsets(record, text)
+        record = _label_studio_min.with_answers_in_regions(record)
     if _pubannotation.is_document(record):
         layers = _pubannotation.layers(line, record)
         if doc_id and record.get("divid") is not None:
@@ -180,29 +296,44 @@ def _document(line: int, record: Any, columns: Mapping[str, str]) -> Iterator[La
             marked = [_marked(line, item, columns) for item in items]
             layers[name] = [m for m in marked if m[3].pop("answer", "") not in ("reject", "ignore")]
             yield from [_REJECTED] * (len(marked) - len(layers[name]))
-    if isinstance(record.get("accept"), list) and len(layers.get("spans", ())) == 1:
-        layers["spans"][0][3]["accept"] = composite(map(cell_text, record["accept"]))
+    if isinstance(accepted := record.get("accept"), list) and "spans" in layers:
+        concept = composite(map(cell_text, accepted))
+        if len(layers["spans"]) == 1:
+            layers["spans"][0][3]["accept"] = concept
+        elif concept:
+            unread.append(_ACCEPTED_FOR_SEVERAL)
+    extra = shared_fields(record, text)
+    if annotators := _annotators(record):
+        extra["annotator"] = annotators[0]
+    if len(users := _doccano_users(record)) > 1:
+        named = [user for user in users if user.lower() == columns.get("annotator")]
+        user = extra["annotator"] = named[0] if named else users.most_common(1)[0][0]
+        layers["annotations"] = [m for m in layers["annotations"] if m[3].get("user", user) == user]
+        yield from [_OTHER_USERS] * (users.total() - users[user])
     sentences, others, paragraphs = (
         [s for i in record.get(key) or () if is_span(i) for s in spans_of(i) if s[1] <= len(text)]
         if isinstance(record.get(key), list)
         else []
         for key in _DIVISIONS
     )
-    extra = shared_fields(record, text)
-    if annotator := _annotator(record):
-        extra["annotator"] = annotator
-    yield Layered(
-        Document(line, doc_id, text, None, sentences or others, paragraphs), layers, extra
-    )
+    document = Document(line, doc_id, text, None, sentences or others, paragraphs)
+    yield Layered(document, layers, extra, unread=unread)
 
 
 def _lists(record: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
-    """Each list of spans, or empty list, by its name. spaCy keeps groups of them under `spans`."""
+    """Each list of mentions, or empty list, by its name. spaCy keeps groups under `spans`."""
     for key, value in record.items():
         groups = value.items() if key == "spans" and isinstance(value, dict) else [(key, value)]
         for name, items in groups:
-            if isinstance(items, list) and name not in _NO_LAYERS and all(map(is_span, items[:1])):
+            if isinstance(items, list) and name not in _NO_LAYERS and _is_layer(name, items):
                 yield name_of(name), items
+
+
+def _is_layer(name: str, items: list[Any]) -> bool:
+    """Some of a list's mentions may lack offsets, and all may if it has a usual name."""
+    if not items or is_span(items[0]):
+        return True
+    return isinstance(items[0], dict) and (name in _USUAL or any(map(is_span, items)))
 
 
 def _marked(line: int, item: Any, columns: Mapping[str, str]) -> Marked:
@@ -213,7 +344,7 @@ def _marked(line: int, item: Any, columns: Mapping[str, str]) -> Marked:
     if isinstance(ids := item.get("id"), list):  # BERN2
         fields["concept"] = composite(ids) if len(ids) > 1 else fields["id"]
     mention = fields.pop(columns.get("mention", "mention"), "") or fields.pop("text", "")
-    return line, spans_of(item), mention, fields
+    return line, stated_spans(item), mention, fields
 
 
 def _parallel(line: int, record: Any) -> list[Marked]:
