@@ -1,6 +1,6 @@
 """Read the cells of an xlsx workbook as text, in flat memory.
 
-openpyxl finds the sheets and knows the dates. Its objects for cells take longer than the XML
+openpyxl finds the parts and knows the dates. Its objects for cells take longer than the XML
 does, and calamine dies on a small sheet with cells in opposite corners.
 """
 
@@ -11,15 +11,15 @@ from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import IO, Any
-from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+from typing import IO, Any, NamedTuple
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser, fromstring
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils import column_index_from_string
 from openpyxl.utils.datetime import from_excel, from_ISO8601
 from openpyxl.utils.escape import unescape
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.constants import SHARED_STRINGS
 
 from entaudit.errors import EntauditError, InputError
 from entaudit.files.archives import room_for
@@ -29,9 +29,17 @@ from entaudit.files.streams import open_bytes
 MOST_UNPACKED = 2 << 30
 MOST_ROWS = 1 << 20
 
-_DATA, _ROW, _VALUE, _INLINE, _SHARED, _RUN, _TEXT = (
-    f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("sheetData", "row", "v", "is", "si", "r", "t")
-)
+
+class _Tags(NamedTuple):
+    """The names of the elements that hold cells. A strict workbook has another namespace."""
+
+    data: str = "sheetData"
+    row: str = "row"
+    value: str = "v"
+    inline: str = "is"
+    shared: str = "si"
+    run: str = "r"
+    text: str = "t"
 
 
 def sheet_tops(path: Path, count: int) -> list[tuple[str, list[list[str]]]]:
@@ -57,24 +65,23 @@ class Book:
             reader.read_manifest()
             reader.read_workbook()
             apply_stylesheet(self.archive, reader.wb)
-            self.parts: dict[str, str] = {
-                sheet.name: part.target
-                for sheet, part in reader.parser.find_sheets()
-                if part.target in reader.valid_files and "chartsheet" not in part.Type
-            }
-            """Each worksheet's file in the archive."""
+        workbook = fromstring(self.archive.read(reader.parser.workbook_part_name))
+        namespace = workbook.tag.removesuffix("workbook")
+        self._tags = _Tags._make(namespace + tag for tag in _Tags())
+        self.parts = dict(_worksheets(workbook, reader))
+        """Each worksheet's file in the archive."""
         self._epoch, self._durations = reader.wb.epoch, reader.wb._timedelta_formats
         self._dates = set(map(str, reader.wb._date_formats))
         shared = reader.package.find(SHARED_STRINGS)
         # Only as many are read as are needed, since a look at the header needs few.
-        strings = self._elements(shared.PartName[1:], _SHARED, "*") if shared else ()
-        self._unread = map(_text, strings)
+        strings = self._elements(shared.PartName[1:], self._tags.shared, "*") if shared else ()
+        self._unread = map(self._text, strings)
         self._shared: list[str] = []
 
     def rows(self, sheet: str) -> Iterator[list[str]]:
         """From the first line on. The size that a sheet states may be wrong, and is ignored."""
         line = 0
-        for row in self._elements(self.parts[sheet], _ROW, f"*/{_DATA}"):
+        for row in self._elements(self.parts[sheet], self._tags.row, f"*/{self._tags.data}"):
             if (number := int(float(row.get("r", line + 1)))) > line:
                 yield from map(list, repeat((), number - line - 1))
                 yield self._cells(row)
@@ -100,8 +107,8 @@ class Book:
         """A formula gives its stored result."""
         kind = cell.get("t", "n")
         if kind == "inlineStr":
-            return "" if (inline := cell.find(_INLINE)) is None else _text(inline)
-        if not (value := cell.findtext(_VALUE)):
+            return "" if (inline := cell.find(self._tags.inline)) is None else self._text(inline)
+        if not (value := cell.findtext(self._tags.value)):
             return ""
         if kind == "s":
             if (number := int(value)) >= len(self._shared):
@@ -137,13 +144,23 @@ class Book:
                     del holder[: len(whole)]
                     yield from (element for element in whole if element.tag == tag)
 
+    def _text(self, string: Element) -> str:
+        """With its runs in other fonts, and without any guide to pronunciation."""
+        tags = self._tags
+        text = string.findtext(tags.text, "")
+        if len(string) > 1 or not text:
+            text += "".join(run.findtext(tags.text, "") for run in string.findall(tags.run))
+        return unescape(text) if "_x" in text else text
 
-def _text(string: Element) -> str:
-    """With its runs in other fonts, and without any guide to pronunciation."""
-    text = string.findtext(_TEXT, "")
-    if len(string) > 1 or not text:
-        text += "".join(run.findtext(_TEXT, "") for run in string.findall(_RUN))
-    return unescape(text) if "_x" in text else text
+
+def _worksheets(workbook: Element, reader: Any) -> Iterator[tuple[str, str]]:
+    """Each worksheet's name and file. openpyxl finds none in a strict workbook."""
+    for sheet in workbook.iterfind("{*}sheets/{*}sheet"):
+        for attribute, relationship in sheet.items():
+            if attribute.endswith("relationships}id") and relationship:
+                part = reader.parser.rels[relationship]
+                if part.target in reader.valid_files and "chartsheet" not in part.Type:
+                    yield sheet.attrib["name"], part.target
 
 
 @contextmanager
