@@ -18,7 +18,16 @@ _WRAPPED_AT = range(50, 121)
 _BREAK = re.compile(r"[\n\r\u2028\u2029]\s*")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n\s*|\u2029\s*")
 _ENCLOSING = re.compile("[\"'`()\\[\\]{}“”‘’„«»‹›「」『』（）《》]")
-_SHORT_WORD = re.compile(r"(?<!\w)([^\W\d_]{1,6})\.\s*\Z")
+# An abbreviation, and any citation after it.
+_SHORT_WORD = re.compile(r"(?<!\w)([^\W\d_]{1,6})\.\s*(?:\[[^\[\]]{1,40}\]\s*){,3}\Z")
+_LOOK_BACK = 140
+# After these nouns a capital is no initial. Many enzymes end in -ase, and proteins or drugs in -in.
+_LETTERED = re.compile(
+    r"\b(?:(?i:vitamin|protein|hepatitis|influenza|chromosome|complex|factor|class|grade|stage"
+    r"|phase|group|arm|figure|panel|table|appendix|(?:geno|sero|sub)?type)s?"
+    r"|(?!within|cousin|purchase|release)[a-z]{3,}(?:ase|(?<!a)ine?))"
+    r" [A-Z]\.\s+(?=[A-Z](?!\.))"
+)
 _WORD = re.compile(r"[^\W\d_]+(?![\w-])")
 _BEFORE_NUMBERS = {"approx", "ca", "eq", "fig", "figs", "no", "nos", "pp", "ref", "refs", "vol"}
 
@@ -113,6 +122,7 @@ def _full_lines(text: str, start: int, end: int, breaks: list[re.Match[str]]) ->
 
 def _sentence_starts(line: str) -> Iterator[int]:
     yield 0
+    yield from (found.end() for found in _LETTERED.finditer(line))
     cased = not line.islower()
     for start, end in _sentences(line):
         cuts = [start]
@@ -128,8 +138,12 @@ def _sentences(text: str) -> list[Span]:
 
 
 def _after_abbreviation(line: str, cut: int, cased: bool) -> bool:
-    """As in `Bacillus sp. were` and `approx. 3 h`. But `p53` and `mRNA` start sentences."""
-    if line[cut : cut + 1].isupper() or not (word := _SHORT_WORD.search(line, cut - 12, cut)):
+    """As in `sp. were`, `et al. [2009] found` and `approx. 3 h`. But `p53` starts a sentence."""
+    if line[cut : cut + 1] in (",", ";"):
+        return True
+    if line[cut : cut + 1].isupper() or not (
+        word := _SHORT_WORD.search(line, cut - _LOOK_BACK, cut)
+    ):
         return False
     if line[cut : cut + 1].isdigit():
         return word[1].lower() in _BEFORE_NUMBERS
