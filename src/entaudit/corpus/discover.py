@@ -17,7 +17,7 @@ from entaudit.corpus.formats import (
     formats,
     link_table,
 )
-from entaudit.corpus.formats._columns import checked_mapping
+from entaudit.corpus.formats._columns import CONCEPT_NAME, ROLES, checked_mapping
 from entaudit.corpus.formats._inception_export import PROJECT_FILE
 from entaudit.corpus.memory import table_source
 from entaudit.corpus.own_files import is_own_file, is_own_folder
@@ -86,6 +86,21 @@ def survey(source: Source) -> tuple[list[CorpusFile], list[str]]:
             raise _only_own(path)
         parts += found
     return list(_with_peers(parts)), own
+
+
+def refuse_idle_columns(sources: Sequence[Source]) -> None:
+    """Raise UsageError for a role in `columns` that no file of these corpora heeds.
+
+    Corpora that share one setting, as gold and predictions may, are given together.
+    """
+    given = {role for source in sources for role in checked_mapping(source.columns)}
+    if not given:
+        return
+    used = dict.fromkeys(part.format for source in sources for part in discover(source))
+    heeded = {role for form in used for role in getattr(form, "COLUMNS", ROLES)}
+    if idle := sorted(given - heeded - {CONCEPT_NAME}):
+        names = " or ".join(form.NAMES[0] for form in used)
+        raise UsageError(f"`columns` {idle[0]}= has no effect on the format {names}. Leave it out.")
 
 
 def _with_peers(parts: list[CorpusFile]) -> Iterator[CorpusFile]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +18,7 @@ _LABEL_STUDIO = ["-X-", "_"]
 _COMMENT = re.compile(r"# +(?:[^\t=]*[^\s=] =(?:\s|$)|new(?:doc|par)$)")
 _TOKEN_NUMBER = re.compile(r"[0-9]{1,9}([-.][0-9]+)?")
 _LINES_FOR_LAYOUT = 5000
+_ROWS_TO_DOUBT = 5
 
 
 class Block(NamedTuple):
@@ -40,8 +41,28 @@ def are_tagged(lines: Iterable[str]) -> bool:
     rows = _rows(kept)
     tags = [row[-1] for row in rows if len(row) > 1 and looks_like_tag(row[-1])]
     # A table's header is no token, and a line of prose may end in a capital.
-    telling = "O" in tags or any(map(TYPED_TAG.match, tags))
+    telling = "O" in tags or (any(map(TYPED_TAG.match, tags)) and not are_ids(tags))
     return telling and looks_like_tag(rows[0][-1]) and len(tags) >= 0.8 * len(rows)
+
+
+def are_ids(tags: Sequence[str]) -> bool:
+    """Whether these cells only look like tags, as S-104 does: text has O, or a mention goes on."""
+    return len(tags) >= _ROWS_TO_DOUBT and not any(tag[:1] in ("O", "I") for tag in tags)
+
+
+def require_tokens_first(path: Path, rows: Sequence[list[str]]) -> None:
+    """Refuse rows that start with a document, a sentence or an offset, and not with a token."""
+    firsts = [row[0] for row in rows]
+    if len(rows) < _ROWS_TO_DOUBT or any(len(row) < 3 for row in rows):
+        return
+    repeats = sum(before == now for before, now in pairwise(firsts))
+    seconds_vary = len({row[1] for row in rows}) > 1
+    if seconds_vary and (2 * repeats > len(rows) or all(map(str.isdecimal, firsts))):
+        raise InputError(
+            path,
+            f"the first column holds ids or offsets such as {firsts[0][:40]!r}, not tokens. Put "
+            "the tokens first and their tags last or, if this is a table of links, add a header.",
+        )
 
 
 def _read_columns(path: Path, lines: Iterator[str], tagged: bool) -> Iterator[Block]:
@@ -51,6 +72,8 @@ def _read_columns(path: Path, lines: Iterator[str], tagged: bool) -> Iterator[Bl
     head = list(islice(lines, _LINES_FOR_LAYOUT))
     rows = _rows(head)
     width, numbered = _width(rows), _is_numbered(rows, tagged)
+    if tagged and not numbered:
+        require_tokens_first(path, rows)
     tokens: list[str] = []
     tags: list[str] = []
     start = 0

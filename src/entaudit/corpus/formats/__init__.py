@@ -90,7 +90,8 @@ class Format(Protocol):
 
     From `AFTER_TABLES` on, a file is a link table instead if it has the columns of one.
 
-    A format may also have a `MENTION`, which says what one looks like if a corpus has none.
+    A format may also have a `MENTION`, which says what one looks like if a corpus has none,
+    and `COLUMNS`, the roles in `columns` that it heeds if those are not a link table's.
     """
 
     PRIORITY: int

@@ -25,7 +25,7 @@ _IDENTIFIERS = (
     *("identifier", "mesh", "omim", "cui", "conceptid", "concept", "normalizedid"),
     *("ncbigene", "ncbitaxonomy", "uri", "identifiers", "ncbigeneidentifier", "ncbigeneid"),
     *("geneid", "entrez", "entrezid", "entrezgene", "ncbispecies", "ncbitaxon", "taxid"),
-    *("taxonomyid", "cvcl", "umls", "umlscui", "chebi", "uniprot", "wikidata"),
+    *("taxonomyid", "cvcl", "umls", "umlscui", "chebi", "uniprot", "wikidata", "tmvar"),
 )
 # These also name the vocabulary, which their codes would not tell.
 _PREFIXES = {"mesh": "MESH", "omim": "OMIM", "cvcl": "CVCL", "chebi": "CHEBI"}

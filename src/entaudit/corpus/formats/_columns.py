@@ -35,8 +35,11 @@ class Columns:
 
 def checked_mapping(columns: Mapping[str, str]) -> dict[str, str]:
     known = (*ROLES, CONCEPT_NAME, *CHOICES)
-    mapping = {column_name(role, known): column_name(name) for role, name in columns.items()}
-    for role, name in mapping.items():
+    mapping: dict[str, str] = {}
+    for written, value in columns.items():
+        role, name = column_name(written, known), column_name(value)
+        if mapping.setdefault(role, name) != name:
+            raise UsageError(f"`columns` gives {role} twice: as {mapping[role]!r} and {name!r}.")
         if role not in known:
             raise UsageError(f"`columns`: {role!r} is not one of {', '.join(known)}.")
         if not name and role == "mention":

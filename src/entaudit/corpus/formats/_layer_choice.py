@@ -29,11 +29,12 @@ _NO_CONCEPT = re.compile("candidate|source|annotator|model|tui|semantictype")
 _LABELS = ("label", "labels", "type", "value", "obj", "entitytype", "entity", "category", "tag")
 _NAMES = ("conceptname", "preferredname", "canonicalname", "wikipediatitle", "name")
 # Where a file has both, the first is left out: ELEVANT's gold, Label Studio's suggestions to its
-# annotators, and HIPE's metonymic senses.
+# annotators, and HIPE's metonymic senses and nested mentions.
 _SECOND_TO = {
     "labels": "entity_mentions",
     "predictions": "annotations",
     "ne-coarse-meto": "ne-coarse-lit",
+    "ne-nested": "ne-coarse-lit",
 }
 
 

@@ -12,9 +12,9 @@ from entaudit.corpus.formats import ReadOptions
 from entaudit.corpus.formats._layer_choice import ID
 from entaudit.corpus.formats._layers import Layered, Marked, text_id
 from entaudit.corpus.markers import is_marker
-from entaudit.corpus.model import Document, Span
+from entaudit.corpus.model import Document, Ignored, Span
 from entaudit.corpus.tags import NO_TAG, TYPED_TAG, find_mentions
-from entaudit.corpus.tokens import DOCUMENT_START, cells_in
+from entaudit.corpus.tokens import DOCUMENT_START, are_ids, cells_in, require_tokens_first
 from entaudit.errors import InputError
 from entaudit.files.streams import LONGEST, read_head, read_lines, too_long
 
@@ -22,7 +22,10 @@ _HIPE = re.compile(r"(?:#.*\n|[ \t]*\n)*(TOKEN\tNE-COARSE-LIT\t.*)", re.IGNORECA
 _HIPE_ID = re.compile(r"# *(?:\w+:)?document_id *= *(.*)")
 _AIDA = re.compile(r"^[^\t\n]+\t[BI]\t[^\t\n]+\t(?:--NME--|[^\t\n]+\thttps?://)", re.MULTILINE)
 _ZELDA = re.compile(r"^[^\t\n]+\tB-[0-9]+\tB-[^\t\n]+$", re.MULTILINE)
-_TAG = re.compile(r"O|[BIESLU](?:[-_].+)?")
+_TAG = re.compile(r"[BIESLUO](?:[-_].+)?")
+_STRAY_TAG = re.compile(r"O[-_].+")
+_STRAY = Ignored("tags that start with O-, which were read as O")
+_OUTSIDE = Ignored("ids on tokens that are tagged as outside any mention")
 _JAVA_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _ROWS_FOR_LAYOUT = 5000
 
@@ -58,6 +61,8 @@ def layout(head: str) -> _Layout | None:
             if "label" in fields:
                 layers[named["label"]] = fields["label"], fields
         last = max(max(fields.values()) for _, fields in layers.values())
+        if "ne-nested" in at:
+            layers["ne-nested"] = at["ne-nested"], {"label": at["ne-nested"]}
         return _Layout("hipe", layers, last + 1, at.get("misc", 0))
     if "\tB\t" in head and _AIDA.search(head):
         return _Layout("aida", {"mentions": (1, {})}, 1)
@@ -65,10 +70,15 @@ def layout(head: str) -> _Layout | None:
         return None
     if _ZELDA.search(head):
         return _Layout("zelda", {"mentions": (1, {"concept": 1, "name": 2})}, 3)
-    lines = head.split("\n", _ROWS_FOR_LAYOUT)[:-1]
-    rows = (cells_in(x) for x in map(str.strip, lines) if x[:1] not in ("", "#", "-"))
+    rows = _rows(head)
     first = next(rows, [])
     return _plain([first, *rows]) if any(map(_TAG.fullmatch, first[1:])) else None
+
+
+def _rows(head: str) -> Iterator[list[str]]:
+    """The cells of a file's first tokens."""
+    lines = map(str.strip, re.split("\r\n|\r|\n", head, maxsplit=_ROWS_FOR_LAYOUT)[:-1])
+    return (cells_in(line) for line in lines if line[:1] not in ("", "#", "-"))
 
 
 def _plain(rows: list[list[str]]) -> _Layout | None:
@@ -77,11 +87,11 @@ def _plain(rows: list[list[str]]) -> _Layout | None:
     for at in range(1, min(max(map(len, rows), default=0), 20)):
         cells = [row[at] for row in rows if at < len(row)]
         is_tags = len(cells) == len(rows) and all(map(_TAG.fullmatch, set(cells)))
-        is_tags = is_tags and any(map(TYPED_TAG.match, cells))
+        is_tags = is_tags and any(map(TYPED_TAG.match, cells)) and not are_ids(cells)
         if tags or is_tags:
             values = [v for v in map(_value, set(cells)) if v and not is_marker(v)]
-            are_ids = 2 * sum(bool(ID.fullmatch(value)) for value in values) > len(values)
-            if are_ids or (values and not is_tags and _only_on_mentions(rows, tags, at)):
+            has_ids = 2 * sum(bool(ID.fullmatch(value)) for value in values) > len(values)
+            if has_ids or (values and not is_tags and _only_on_mentions(rows, tags, at)):
                 fields = {"concept": at} | ({"label": tags} if tags else {})
                 return _Layout("plain", {"mentions": (tags or at, fields)}, (tags or at) + 1)
         tags = at if is_tags else tags
@@ -94,11 +104,13 @@ def _only_on_mentions(rows: list[list[str]], tags: int, at: int) -> bool:
     return bool(outside) and outside <= {"O", "_", "-"}
 
 
-def documents(path: Path, options: ReadOptions) -> Iterator[Layered]:
+def documents(path: Path, options: ReadOptions) -> Iterator[Layered | Ignored]:
     """Where nothing starts a document, or with `columns` doc_id=, each sentence is one."""
-    form = layout(read_head(path, options.encoding))
+    form = layout(head := read_head(path, options.encoding))
     if form is None:  # a file of tags alone, beside those with concepts
         return
+    if form.kind == "plain":
+        require_tokens_first(path, list(_rows(head)))
     copies: Counter[str] = Counter()
     by_sentence, grouped, pending = options.columns.get("doc_id") == "", False, _Pending()
     for number, line in enumerate(read_lines(path, options.encoding), 1):
@@ -141,7 +153,7 @@ def _is_row(line: str, form: _Layout) -> bool:
 
 def _document(
     path: Path, form: _Layout, pending: _Pending, copies: Counter[str]
-) -> Iterator[Layered]:
+) -> Iterator[Layered | Ignored]:
     texts: list[str] = []
     sentences: list[Span] = []
     layers: dict[str, list[Marked]] = {name: [] for name in form.layers}
@@ -156,12 +168,15 @@ def _document(
         sentences.append((opening, opening + len(texts[-1])))
         for name, (at, columns) in form.layers.items():
             tags = [cells[at] if at < len(cells) else "O" for _, cells in rows]
-            if not (distinct := set(tags) - {"O", "_"}):
-                continue
-            for tag in distinct:
+            for tag in set(tags) - {"O", "_"}:
                 if not _TAG.fullmatch(tag):
                     raise InputError(path, f"{tag[:60]!r} {NO_TAG}.", rows[tags.index(tag)][0])
-            for first, last, _ in find_mentions([tag if tag != "_" else "O" for tag in tags]):
+                if _STRAY_TAG.fullmatch(tag):
+                    yield from [_STRAY] * tags.count(tag)
+            tags = ["O" if tag[0] in "O_" else tag for tag in tags]
+            if form.kind == "plain" and columns["concept"] != at:
+                yield from _follow_ids(tags, rows, columns["concept"])
+            for first, last, _ in find_mentions(tags):
                 line, cells = rows[first]
                 span = starts[first], starts[last - 1] + len(rows[last - 1][1][0])
                 layers[name].append((line, (span,), "", _fields(form, columns, cells)))
@@ -169,6 +184,21 @@ def _document(
         text, line = "\n".join(texts), pending.sentences[0][0][0]
         doc_id = pending.doc_id or text_id(text, copies)
         yield Layered(Document(line, doc_id, text, None, sentences), layers)
+
+
+def _follow_ids(tags: list[str], rows: _Sentence, column: int) -> Iterator[Ignored]:
+    """Start a mention in `tags` wherever the id changes, and count the ids outside mentions."""
+    current = ""
+    for at, (_, cells) in enumerate(rows):
+        concept = _value(cells[column]) if column < len(cells) else ""
+        if tags[at] == "O":
+            current = ""
+            if ID.fullmatch(concept):
+                yield _OUTSIDE
+        elif not is_marker(concept):
+            if current not in ("", concept) and tags[at][0] == "I":
+                tags[at] = "B" + tags[at][1:]
+            current = concept
 
 
 def _fields(form: _Layout, columns: dict[str, int], cells: list[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from entaudit.files.jsonstream import JsonStream, open_json
 
 NAMES = ("bioc-json",)
 PRIORITY = 40
+COLUMNS = ("concept",)
 MENTION = 'an item of the "annotations" of a passage, a sentence or a document'
 
 _ROOT = re.compile(r'\s*\{\s*"PubTator3"\s*:')

@@ -11,6 +11,7 @@ from entaudit.files.streams import open_bytes, read_head, suffix
 
 NAMES = ("bioc", "bioc-xml")
 PRIORITY = 50
+COLUMNS = ("concept",)
 MENTION = "an <annotation> in a passage, a sentence or a document"
 
 _LISTS = {
@@ -56,7 +57,12 @@ def _fields(element: Any) -> dict[str, Any]:
         elif len(child):
             raise ValueError(f"<{child.tag}> holds markup or an undefined entity")
         elif child.tag == "infon":
-            fields["infons"][child.get("key", "")] = child.text or ""
+            # A key that is repeated, as for each id of a composite, keeps all its values.
+            key, value = child.get("key", ""), child.text or ""
+            earlier = fields["infons"].get(key)
+            if earlier and value != earlier:
+                value = f"{earlier}|{value}" if value else earlier
+            fields["infons"][key] = value
         else:
             fields[child.tag] = child.text or ""
     return fields

@@ -14,6 +14,7 @@ from entaudit.files.streams import read_whole, suffix
 
 NAMES = ("brat",)
 PRIORITY = 20
+COLUMNS = ("concept",)
 MENTION = 'a line such as "T1<tab>Disease 0 4<tab>Gout"'
 
 _LINE = re.compile(r"([TNREAM#*]\S*)[\t ]+([^\t]*)(?:\t(.*))?", re.DOTALL)

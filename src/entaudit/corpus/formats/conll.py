@@ -23,6 +23,7 @@ from entaudit.files.streams import read_head, read_lines, suffix
 
 NAMES = ("conll", "bio", "aida", "hipe")
 PRIORITY = 90
+COLUMNS = ("doc_id", "concept", "label", "layer")
 MENTION = "a run of tokens with tags other than O"
 
 _SUFFIXES = (".bio", ".iob", ".iob2", ".bioes")

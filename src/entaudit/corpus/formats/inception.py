@@ -29,6 +29,7 @@ from entaudit.files.streams import Readable, read_head, suffix
 
 NAMES = ("inception", "webanno", "xmi", "uima")
 PRIORITY = 45
+COLUMNS = ("concept", "label", "layer", "annotator")
 MENTION = "a span in a layer of named entities or in a custom layer"
 
 _OTHER_VERSIONS = (

@@ -23,6 +23,7 @@ from entaudit.files.table_reader import cells_of
 
 NAMES = ("neleval",)
 PRIORITY = 81
+COLUMNS = ()
 MENTION = "a line of a document, start, end, id, score and type, separated by tabs"
 
 _OUTSCORED = Ignored("neleval candidates other than the one with the highest score")

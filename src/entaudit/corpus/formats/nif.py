@@ -29,6 +29,7 @@ from entaudit.files.turtle import read_triples
 
 NAMES = ("nif",)
 PRIORITY = 60
+COLUMNS = ()
 MENTION = "a phrase with a nif:anchorOf or a nif:referenceContext"
 
 _NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
@@ -49,6 +50,9 @@ _PROPERTIES = {
     for name in names
 }
 _STRUCTURE = {_NIF + name for name in ("Word", "Sentence", "Paragraph", "Section", "Title")}
+_OTHER_UNIT = Ignored("NIF annotation units with another link than the one that stands")
+_NO_PHRASE = Ignored("NIF links of a whole context, or with no anchorOf or referenceContext")
+_TOO_GENERAL = ("Thing", "Agent", "Annotation")
 
 _Properties = dict[str, list[str]]
 
@@ -102,12 +106,18 @@ def _records(path: Path, db: sqlite3.Connection) -> Iterator[Record]:
             phrase = _properties(db, subject)
             units = [_properties(db, unit) for unit in phrase["annotationUnit"]]
             with expecting(f"NIF phrase, <{subject}>,", path, None):
-                _merge(phrase, units)
+                yield from [_OTHER_UNIT] * _merge(phrase, units)
                 doc_id = _doc_id(db, uri or subject)
                 for record in _mention(subject, phrase, doc_id, context, converter):
                     yield record
                     if type(record) is Mention:
                         yield from _names(db, phrase["taIdentRef"], record)
+    ((stray,),) = db.execute("""
+        SELECT count(DISTINCT subject) FROM triples t WHERE property = 'taIdentRef'
+            AND subject NOT IN (SELECT value FROM triples WHERE property = 'annotationUnit')
+            AND (subject IN (SELECT uri FROM contexts) OR NOT EXISTS (SELECT 1 FROM triples
+                WHERE subject = t.subject AND property IN ('anchorOf', 'referenceContext')))""")
+    yield from [_NO_PHRASE] * stray
     yield from _alternative_ids(db)
 
 
@@ -153,8 +163,11 @@ def _marked(db: sqlite3.Connection, uri: str, context: _Properties, kind: str) -
             yield from spans if fits else ()
 
 
-def _merge(phrase: _Properties, units: list[_Properties]) -> None:
-    """Units with links are alternatives: the phrase's own link stands, or the most confident."""
+def _merge(phrase: _Properties, units: list[_Properties]) -> int:
+    """Add its units' properties to a phrase, and return how many links are left out.
+
+    Units with links are alternatives: the phrase's own link stands, or the most confident.
+    """
 
     def doubt(unit: _Properties) -> tuple[bool, float, bool, list[str]]:
         stated = unit["taIdentConf"] + unit["taConfidence"] + unit["confidence"]
@@ -166,10 +179,14 @@ def _merge(phrase: _Properties, units: list[_Properties]) -> None:
             concepts,
         )
 
+    left_out = 0
     for unit in sorted(units, key=doubt) if len(units) > 1 else units:
         if not phrase["taIdentRef"] or set(unit["taIdentRef"]) <= set(phrase["taIdentRef"]):
             for name, values in unit.items():
                 phrase[name] += values
+        else:
+            left_out += 1
+    return left_out
 
 
 def _properties(db: sqlite3.Connection, subject: str | None) -> _Properties:
@@ -201,7 +218,7 @@ def _mention(
     yield from repaired
     concept = composite(phrase["taIdentRef"])
     classes = sorted({re.split("[/#:]", uri)[-1] for uri in phrase["taClassRef"]})
-    label = next((name for name in classes if name not in ("Thing", "Agent")), "")
+    label = next((name for name in classes if name not in _TOO_GENERAL), "")
     extra = {"classes": " ".join(classes)} if len(classes) > 1 else {}
     if phrase["taConfidence"]:
         extra["confidence"] = phrase["taConfidence"][0]

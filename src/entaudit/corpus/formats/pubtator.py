@@ -25,6 +25,7 @@ from entaudit.files.streams import LONGEST, read_lines, suffix, too_long
 
 NAMES = ("pubtator",)
 PRIORITY = 80
+COLUMNS = ()
 MENTION = "a line of an id, start, end, text, type and concept, separated by tabs"
 
 # GutBrainIE's articles add lines for authors, journal and year, each with its own letter.

@@ -21,6 +21,7 @@ from entaudit.files.streams import read_lines
 
 NAMES = ("pubtator3", "pubtator-table")
 PRIORITY = 84
+COLUMNS = ()
 MENTION = "a spelling in the fourth cell of a row"
 
 _TYPES = (

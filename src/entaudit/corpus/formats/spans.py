@@ -53,6 +53,7 @@ NAMES = (
     *("pubannotation", "labelstudio", "label-studio"),
 )
 PRIORITY = 85
+COLUMNS = ("text", "doc_id", "mention", "concept", "label", "layer", "annotator")
 MENTION = (
     'an item of a list beside a "text", with "start" and "end" (or "begin", "start_offset", '
     '"start_char" or "span"), or as [start, end, label]'

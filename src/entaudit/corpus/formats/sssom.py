@@ -15,6 +15,7 @@ from entaudit.files.table_writer import unguard
 
 NAMES = ("sssom",)
 PRIORITY = 83
+COLUMNS = ("mention", "concept", "label")
 MENTION = "a row below the header"
 
 _REQUIRED = ("predicate_id", "object_id")
@@ -22,8 +23,14 @@ _SLOTS = (*_REQUIRED, "subject_id", "subject_label", "object_label", "predicate_
 _HEADER = re.compile(
     r'(?:^|[\t,;|\r])[ "]*(predicate|object)[_ -]id[ "]*(?=[\t,;|\r]|$)', re.I | re.M
 )
+_TO_LITERALS = re.compile(r"^(?!#)(?=.*\bpredicate_id\b)(?=.*\bobject_label\b)", re.MULTILINE)
 _METADATA = re.compile(r"^# ?(?:curie_map|mapping_set_id):", re.MULTILINE)
 _DIFFERENT = re.compile("owl[:#](?:differentFrom|disjointWith|propertyDisjointWith)$")
+_NO_OBJECT_ID = (
+    "these SSSOM mappings have no object_id. They map to literals, which are words, so there is no "
+    "concept to audit. To judge the words as if they were concepts, give `columns` "
+    "mention=subject_label and `columns` concept=object_label."
+)
 
 
 def recognise(path: Path, head: str) -> bool:
@@ -33,7 +40,9 @@ def recognise(path: Path, head: str) -> bool:
         "(?i)predicate.id|curie_map", head
     ):
         return False
-    return _is_header(head) or (head.startswith("#") and bool(_METADATA.search(head)))
+    if _is_header(head) or _TO_LITERALS.match(head):
+        return True
+    return head.startswith("#") and bool(_METADATA.search(head))
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Record]:
@@ -78,4 +87,6 @@ def _layout(path: Path, encoding: str) -> Layout:
             if set(_REQUIRED) <= set(names) and len(set(names)) == len(names):
                 padded = line.count(delimiter + " ") == len(names) - 1
                 return Layout("delimited", tuple(names), _REQUIRED, number, delimiter, padded)
+        elif _TO_LITERALS.match(line[:100_000]):
+            raise InputError(path, _NO_OBJECT_ID, number)
     raise InputError(path, "SSSOM needs a header that names predicate_id and object_id once each.")
