@@ -37,3 +37,10 @@ def expect(value: object, kind: type[T], what: str) -> T:
     if not isinstance(value, kind):
         raise UsageError(f"{what} must be a {kind.__name__}, not a {type(value).__name__}.")
     return value
+
+
+def refuse_unused(reason: str, **given: bool) -> None:
+    """Refuse the first of these settings that is given, as it would have no effect."""
+    for name, is_given in given.items():
+        if is_given:
+            raise UsageError(f"`{name}` has no effect, since {reason}. Leave it out.")

@@ -24,9 +24,10 @@ from entaudit.cli import (
     status,
 )
 from entaudit.cli.console import note, say
+from entaudit.cli.strict import StrictTyper
 from entaudit.errors import EntauditError, UsageError
 
-app = typer.Typer(
+app = StrictTyper(
     name="entaudit",
     no_args_is_help=True,
     add_completion=False,

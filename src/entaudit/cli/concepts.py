@@ -10,9 +10,10 @@ import typer
 import entaudit
 from entaudit.cli.console import JsonFlag, print_result, progress_bar
 from entaudit.cli.status import AuditArgument
+from entaudit.cli.strict import StrictTyper
 from entaudit.wording import plural
 
-app = typer.Typer(
+app = StrictTyper(
     help="Add to an audit's catalogue of concepts, and search it.",
     no_args_is_help=True,
     rich_markup_mode=None,

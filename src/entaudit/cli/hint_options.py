@@ -8,7 +8,6 @@ import typer
 import entaudit
 from entaudit.cli.console import note
 from entaudit.cli.corpus_options import source_from
-from entaudit.errors import UsageError
 from entaudit.files.streams import open_text
 
 HintOption = Annotated[
@@ -57,8 +56,6 @@ def hints_from(
     known: list[Path] | None,
     encoding: str,
 ) -> "entaudit.Hints":
-    if (judge is None) != (endpoint is None):
-        raise UsageError("--judge and --endpoint go together: the model, and where it is served.")
     model = None if judge is None or endpoint is None else entaudit.Judge(judge, endpoint)
     others = [source_from([path], encoding=encoding) for path in second or ()]
     return entaudit.Hints(hint or (), others, model, not no_hints, known or (), note)

@@ -1,10 +1,9 @@
 """`entaudit ner`: annotate sentences, train and score taggers, and draw their curves."""
 
-import typer
-
 from entaudit.cli import ner_annotate, ner_curve, ner_score, ner_tagger
+from entaudit.cli.strict import StrictTyper
 
-app = typer.Typer(
+app = StrictTyper(
     help="Annotate for entity taggers, train and score them, and measure F1 against labour.",
     no_args_is_help=True,
     rich_markup_mode=None,

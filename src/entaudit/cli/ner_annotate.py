@@ -64,7 +64,9 @@ def annotate(
             folder,
             texts or (),
             labels=labels or (),
-            reading=options.reading(None, documents, format, column, encoding),
+            reading=options.reading(
+                texts or (), None, documents, format, column, encoding, tagged=False
+            ),
             progress=progress,
             triggers=triggers,
             guidelines=guidelines and hint_options.guidelines_in(guidelines, encoding),

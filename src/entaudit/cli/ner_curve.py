@@ -83,6 +83,7 @@ def curve(
 
     Finished runs are kept, so the same command resumes an interrupted grid.
     """
+    from entaudit.ner.curve.combinations import check_curve
     from entaudit.ner.curve.runner import run_grid, usable_cores
 
     inputs = {"train": train, "dev": dev, "test": test, "triggers": triggers, "vectors": vectors}
@@ -93,11 +94,22 @@ def curve(
         plan = replace(plan, cost=cost, times=times)
     elif times:
         plan = replace(plan, cost=None)
-    reading = options.reading(labels, documents, format, column, encoding)
+    reading = options.reading(
+        [plan.train, plan.dev, plan.test], labels, documents, format, column, encoding
+    )
     plan = replace(
         plan,
         runs=ner.with_paid_dev(plan.runs) if paid_dev else plan.runs,
         reading=replace(reading, labels=reading.labels or plan.reading.labels),
+    )
+    check_curve(
+        plan,
+        vectors=vectors is not None,
+        encoder=encoder is not None,
+        max_epochs=max_epochs is not None,
+        device=device != "auto",
+        self_train_share=self_train_share is not None,
+        trigger_cost=trigger_cost is not None,
     )
     settings = options.adjusted(
         plan.settings,

@@ -1,5 +1,6 @@
 """The options that several `ner` commands share."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +16,7 @@ Labels = Annotated[
     str | None,
     typer.Option(metavar="O,B-PER,…", help="The names of integer tags, in order from 0."),
 ]
+UnusedLabels = Annotated[str | None, typer.Option(hidden=True)]
 Triggers = Annotated[Path | None, typer.Option(help="A trigger file for the training sentences.")]
 Vectors = Annotated[Path | None, typer.Option(help="Word vectors, as GloVe or word2vec text.")]
 Encoder = Annotated[
@@ -51,18 +53,26 @@ MentionSeconds = Annotated[
 
 
 def reading(
+    files: Sequence[Path],
     labels: str | None,
     documents: list[str] | None,
     format: str | None,
     column: list[str] | None,
     encoding: str,
+    *,
+    tagged: bool = True,
 ) -> "ner.SentenceReading":
+    """How to read a command's `files`. An option that none of them needs is refused."""
+    from entaudit.ner.reading import check_reading
+
     def announce(text: str) -> None:
         note(f"note: {text}")
 
-    return ner.SentenceReading(
+    chosen = ner.SentenceReading(
         labels or (), columns_from(column), documents or (), format, encoding, announce
     )
+    check_reading(files, chosen, tagged=tagged)
+    return chosen
 
 
 def stated(

@@ -44,7 +44,8 @@ def score(
     as_json: JsonFlag = False,
 ) -> None:
     """Score predicted mentions: precision, recall and F1, overall and by type."""
-    reading = options.reading(labels, documents, format, column, encoding)
+    files = [gold, predicted, against] if against else [gold, predicted]
+    reading = options.reading(files, labels, documents, format, column, encoding)
     result = ner.score_files(gold, predicted, strict=strict, scheme=scheme, reading=reading)
     low, high = result.interval(confidence, resamples, seed)
     fields: dict[str, object] = {

@@ -72,7 +72,7 @@ def train(
             encoder=encoder,
             fine_tune=fine_tune,
             seed=seed,
-            reading=options.reading(labels, documents, format, column, encoding),
+            reading=options.reading([train, dev], labels, documents, format, column, encoding),
             settings=settings,
             device=device,
             force=force,
@@ -118,7 +118,7 @@ def tag(
         ),
     ] = False,
     encoder: options.MovedEncoder = None,
-    labels: options.Labels = None,
+    labels: options.UnusedLabels = None,
     documents: DocumentsOption = None,
     format: FormatOption = None,
     column: ColumnOption = None,
@@ -135,7 +135,7 @@ def tag(
     if show_triggers:
         tagger.retrieve([])  # a blstm-crf refuses now, before anything is written
     with progress_bar() as progress:
-        reading = options.reading(labels, documents, format, column, encoding)
+        reading = options.reading([source], None, documents, format, column, encoding, tagged=False)
         sentences = tag_file(
             tagger, source, output, progress, mentions=mentions, reading=reading, force=force
         )
@@ -172,7 +172,7 @@ def suggest(
     token_seconds: options.TokenSeconds = None,
     mention_seconds: options.MentionSeconds = None,
     encoder: options.MovedEncoder = None,
-    labels: options.Labels = None,
+    labels: options.UnusedLabels = None,
     documents: DocumentsOption = None,
     format: FormatOption = None,
     column: ColumnOption = None,
@@ -194,7 +194,9 @@ def suggest(
             count=count,
             exclude=exclude or (),
             cost=cost,
-            reading=options.reading(labels, documents, format, column, encoding),
+            reading=options.reading(
+                [pool, *(exclude or ())], None, documents, format, column, encoding, tagged=False
+            ),
             force=force,
             progress=progress,
         )

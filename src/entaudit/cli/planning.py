@@ -170,7 +170,7 @@ def plan(
     endpoint: hinting.EndpointOption = None,
     no_hints: hinting.NoHintsFlag = False,
     known: hinting.KnownOption = None,
-    guidelines: hinting.GuidelinesOption = None,
+    guidelines: Annotated[Path | None, typer.Option(hidden=True)] = None,
     strata: reading.StrataOption = None,
     documents: reading.DocumentsOption = None,
     concepts: reading.ConceptsOption = None,

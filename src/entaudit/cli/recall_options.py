@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 import entaudit
-from entaudit.errors import UsageError
 
 RecallFlag = Annotated[
     bool,
@@ -36,8 +35,6 @@ def reading_from(
     recall: bool, unit: str | None, labels: list[str] | None, words_per_minute: float | None
 ) -> "entaudit.Reading | bool":
     if not recall:
-        if unit or labels or words_per_minute is not None:
-            raise UsageError("--unit, --labels and --words-per-minute go with --recall.")
         return False
     speed = entaudit.Reading.words_per_minute if words_per_minute is None else words_per_minute
     return entaudit.Reading((unit or "sentence").lower(), labels or (), speed)

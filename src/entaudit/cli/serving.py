@@ -10,7 +10,6 @@ import entaudit
 from entaudit import ner
 from entaudit.cli.console import JsonFlag, print_result, print_text, progress_bar, say
 from entaudit.cli.status import AuditArgument, status_text
-from entaudit.errors import UsageError
 from entaudit.wording import Table
 
 HostOption = Annotated[
@@ -104,8 +103,6 @@ def invite(
     """Make or revoke a person's invite link, for serving beyond loopback."""
     from entaudit.web.access import invite_link, origin_of
 
-    if name is None and (lead or revoke):
-        raise UsageError("--lead and --revoke need a person's name.")
     origin = origin_of(url) if url else ""
     with open_folder(audit) as opened:
         link = None

@@ -71,8 +71,3 @@ def flag(cell: str, name: str) -> bool:
 def _word(cell: str) -> str:
     """The cell in our spelling. A spreadsheet may have saved 1 as 1.0 or 1,00."""
     return re.sub(r"^([01])[.,]0+$", r"\1", spelling(cell))
-
-
-def verdict_in(text: str) -> str | None:
-    """One of `VERDICTS`, or None for any other word."""
-    return _WORDS.get(_word(text))

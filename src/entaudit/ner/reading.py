@@ -13,7 +13,7 @@ from entaudit.corpus.model import Document
 from entaudit.corpus.own_files import is_own_folder
 from entaudit.corpus.source import PathLike, Source
 from entaudit.corpus.tokens import DOCUMENT_START, are_tagged, is_jsonl
-from entaudit.errors import InputError, UsageError
+from entaudit.errors import InputError, UsageError, refuse_unused
 from entaudit.files.streams import read_head, read_lines, suffix
 from entaudit.files.table_reader import WORKBOOKS, column_name, read_layout
 from entaudit.ner import corpora, token_files
@@ -76,6 +76,36 @@ def read_sentences(
     if all(sentence.tokens == DOCUMENT_START for sentence in sentences):
         raise InputError(path, "holds no sentences")
     return sentences
+
+
+def check_reading(paths: Sequence[Path], reading: SentenceReading, *, tagged: bool) -> None:
+    """Refuse a way of reading that none of a command's files has a use for."""
+    form = (reading.format or "").lower()
+    if not (reading.labels or reading.columns or reading.documents or form):
+        return
+    if not paths or not all(path.exists() for path in paths):
+        return  # Reading them says what is amiss.
+
+    def is_in_tokens(path: Path) -> bool:
+        source = Source(
+            [path], reading.documents, reading.format, reading.columns, reading.encoding
+        )
+        return form != "text" and _is_tokens(path, source, tagged)
+
+    in_tokens = [path for path in paths if is_in_tokens(path)]
+    if len(in_tokens) == len(paths):
+        refuse_unused(
+            "the sentences come as tokens",
+            columns=bool(reading.columns),
+            documents=bool(reading.documents),
+            format=form not in ("", "parquet", *conll.NAMES, *link_table.NAMES),
+        )
+    if reading.labels:
+        files = (token_files.read_blocks(path, encoding=reading.encoding) for path in in_tokens)
+        refuse_unused(
+            "it names tags that are numbers, and these files have none",
+            labels=not any(map(token_files.has_numbered_tags, files)),
+        )
 
 
 def _is_tokens(path: Path, source: Source, tagged: bool) -> bool:

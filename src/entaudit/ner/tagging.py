@@ -13,6 +13,7 @@ from entaudit.corpus.tokens import DOCUMENT_START
 from entaudit.errors import InputError, UsageError
 from entaudit.files.table_writer import check_extension
 from entaudit.files.writing import check_replaceable, is_among, is_vacant
+from entaudit.ner.combinations import check_training
 from entaudit.ner.extras import require_models
 from entaudit.ner.mention_table import write_mentions
 from entaudit.ner.reading import SentenceReading, read_sentences
@@ -63,12 +64,13 @@ def train_tagger(
         raise UsageError("tmn needs triggers; give their file with `triggers`")
     if fine_tune and not encoder:
         raise UsageError("only an encoder can be fine-tuned; give one with `encoder`")
+    settings = settings or TaggerSettings()
+    check_training(settings, model=model, self_train=self_train)
     if output is not None:
         inputs = [train, dev, triggers, vectors, *_encoder_files(encoder)]
         refuse_overwrite([Path(output, name) for name in MODEL_FILES], inputs)
         _check_unused(Path(output), force)
     require_models(encoder)
-    settings = settings or TaggerSettings()
     sentences = read_sentences(train, reading=reading)
     if triggers is not None:
         sentences = attach_triggers(sentences, triggers)

@@ -60,11 +60,16 @@ def read_blocks(
     ]
 
 
+def has_numbered_tags(sentences: Sequence[Sentence]) -> bool:
+    tags = {tag for sentence in sentences for tag in sentence.tags}
+    return bool(tags) and all(tag.removeprefix("-").isdecimal() for tag in tags)
+
+
 def with_named_tags(path: Path, sentences: list[Sentence], labels: Sequence[str]) -> list[Sentence]:
     """Put names in place of class numbers. Those that a file carries come before `labels`."""
-    tags = {tag for sentence in sentences for tag in sentence.tags}
-    if not tags or not all(tag.removeprefix("-").isdecimal() for tag in tags):
+    if not has_numbered_tags(sentences):
         return sentences
+    tags = {tag for sentence in sentences for tag in sentence.tags}
     carried = _class_names(path) if is_parquet(path) else []
     # A list that was typed for another file must not quietly rename this one's classes.
     names = _in_io(carried or labels)

@@ -17,6 +17,7 @@ from entaudit.ner.annotating.exporting import export
 from entaudit.ner.annotating.pool import Portion
 from entaudit.ner.annotating.records import SentenceRecords
 from entaudit.ner.annotating.setup import Setup, types_in
+from entaudit.ner.combinations import check_annotation
 from entaudit.ner.cost import trigger_ratio
 from entaudit.ner.reading import SentenceReading, read_sentences
 from entaudit.ner.running_text import placed
@@ -116,6 +117,7 @@ def open_annotation(
         if not names and given.get("model"):
             names = model_types(Path(given["model"]))
         setup = Setup(names, **given)
+        check_annotation(given, learn=setup.learn)
         _check_model(setup, announce)
         sentences = _read(paths, reading, progress)
         with (
@@ -129,6 +131,7 @@ def open_annotation(
         if fixed := [name for name in _FIXED if given.get(name) not in (None, getattr(old, name))]:
             raise UsageError(f"`{fixed[0]}` is {getattr(old, fixed[0])} here, and cannot change")
         setup = replace(old, labels=names or old.labels, **given)
+        check_annotation(given, learn=setup.learn)
         _check_model(setup, announce)
         if set(setup.labels) != set(old.labels):
             _check_new_labels(records, setup, announce)
