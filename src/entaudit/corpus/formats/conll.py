@@ -47,9 +47,9 @@ def read(path: Path, options: ReadOptions) -> Iterator[Record]:
     copies: Counter[str] = Counter()
     sentences: list[Block] = []
     for block in _blocks(path, options):
-        if block[0] != DOCUMENT_START:
+        if block.tokens != DOCUMENT_START:
             sentences.append(block)
-        if block[0] == DOCUMENT_START or not grouped:
+        if block.tokens == DOCUMENT_START or not grouped:
             yield from _document(sentences, spelt, copies, not is_jsonl(path))
             sentences = []
     yield from _document(sentences, spelt, copies, not is_jsonl(path))
@@ -67,7 +67,8 @@ def _blocks(path: Path, options: ReadOptions) -> Iterator[Block]:
 def _spellings(path: Path, options: ReadOptions) -> dict[str, str]:
     """Each tag's standard spelling, which depends on all of them."""
     lines: dict[str, int] = {}
-    for _, tags, line, _ in _blocks(path, options):
+    for block in _blocks(path, options):
+        tags, line = block.tags, block.line
         for tag in sorted(set(tags) - lines.keys(), key=tags.index):
             lines[tag] = line if is_jsonl(path) else line + tags.index(tag)
     if not lines:
@@ -83,10 +84,11 @@ def _document(
 ) -> Iterator[Record]:
     if not sentences:
         return
-    text = "\n".join(" ".join(tokens) for tokens, *_ in sentences)
+    text = "\n".join(" ".join(sentence.tokens) for sentence in sentences)
     doc_id = text_id(text, copies)
     spans: list[Span] = []
-    for tokens, tags, line, _ in sentences:
+    for sentence in sentences:
+        tokens, tags, line = sentence.tokens, sentence.tags, sentence.line
         opening = spans[-1][1] + 1 if spans else 0
         starts = list(accumulate((len(token) + 1 for token in tokens), initial=opening))
         spans.append((opening, starts[-1] - 1))
@@ -94,4 +96,4 @@ def _document(
             start, end = starts[first], starts[last] - 1
             at = line + first * line_a_token
             yield Mention(at, text[start:end], "", label, doc_id, ((start, end),), True)
-    yield Document(sentences[0][2], doc_id, text, None, spans)
+    yield Document(sentences[0].line, doc_id, text, None, spans)
