@@ -140,8 +140,8 @@ def test_gold_of_another_vocabulary_is_refused_but_all_errors_are_not(frozen, sa
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("id,verdict\n1,correct\n2,corect", "line 3: 'corect' is no verdict"),
-        ("id,correct\n1,0.7", "'0.7' is no verdict"),
+        ("id,verdict\n1,correct\n2,corect", "line 3: unknown verdict 'corect'"),
+        ("id,correct\n1,0.7", "unknown verdict '0.7'"),
         ("id,verdict\n1,unsure\n2,", "no row has"),
         ("id,verdict\n9,wrong", "no row matches"),
         ("doc_id,start,verdict\n7,x,wrong", "line 2: the offset"),

@@ -26,7 +26,7 @@ def rules_of(fixes: Fixes, catalogue: Catalogue) -> list[tuple[Rule, dict[str, o
                 "fixed": 1 + len(more),
                 "links": form.links,
             }
-    for rule in {rule for rule, _ in chains(list(found))}:
+    for rule in {rule for rule, _ in chains(list(found), fixes.identity)}:
         note = "Another rule replaces this replacement."
         found[rule._replace(use=False)] = found.pop(rule) | {"note": note}
     return sorted(found.items(), key=lambda item: (not item[0].use, item[0]))

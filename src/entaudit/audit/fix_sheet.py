@@ -15,23 +15,26 @@ from entaudit.audit.error_groups import ErrorGroup, LinkedForm
 from entaudit.audit.fixes import Correction, Fixes, FormFix, Stage, only_these
 from entaudit.audit.records import Records
 from entaudit.corpus.context import context
+from entaudit.corpus.identity import Identity
 from entaudit.corpus.model import NIL
 from entaudit.corpus.patch.patch_file import read_table
-from entaudit.corpus.patch.spellings import whole_key
 from entaudit.errors import EntauditError, InputError
+from entaudit.files import floats
 from entaudit.files.cells import may_be_altered, same_cell
+from entaudit.files.sheets import MISSING_VALUES
 from entaudit.files.table_writer import write_rows
 from entaudit.files.writing import digest
 
 EXAMPLES, REACH = 3, 80
 _SCOPES = ("all", "errors", "none")
+_TO_FILL = ("fix", "replacement")
 _COLUMNS = (
     *("form", "label", "concept", "concept_name", "links", "wrong", "too_general", "correct"),
     *("context", "so_far", "proposed", "proposed_name", "fix", "replacement", "ref"),
 )
 # The version, the audit, the form's first link, a digest of the work on it, and the proposal.
 _REF = re.compile(r"w1/(\w+)/(\d{1,18})/(\w+)/(.*)")
-_BLANK = ("", "NA", "NaN", "nan")  # as R and pandas write an empty cell
+_BLANK = ("", *MISSING_VALUES)
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,9 @@ class FixSheet:
 
         def row(form: LinkedForm, examples: list[int]) -> dict[str, object]:
             own = Counter(current[p] for p in form.positions.tolist() if p in current)
-            named = {whole_key(c.replacement): c.replacement for c in own if c.patched}
-            proposed = named.popitem()[1] if len(named) == 1 else ""
+            patched = (correction.replacement for correction in own if correction.patched)
+            named = self._fixes.identity.grouped(patched, form.label)
+            proposed = named[0][-1] if len(named) == 1 else ""
             stages = Counter(f"{c.stage} {c.replacement}".strip() for c in own.elements())
             kinds = Counter(form.found.values())
             return {
@@ -88,8 +92,10 @@ class FixSheet:
         write_rows(path, _COLUMNS, map(row, forms, shown), {"fix": _SCOPES})
 
     def read(self, path: Path, author: str, overwrite: bool) -> Confirmed:
-        read = list(read_table(path, ("ref", "fix", "replacement"), _COLUMNS, self._row))
+        read = list(read_table(path, ("ref", *_TO_FILL), _COLUMNS, self._row, _TO_FILL))
         rows, fixes, store = [row for row in read if row], self._fixes, self._records.store
+        if self._records.snapshot.takes_for_floats(row.cells["replacement"] for row in rows):
+            rows = list(map(_with_whole_replacement, rows))
         fixes.errors.concepts(fixes.groups())  # The corpus is read before others must wait.
         with store.transaction():
             forms = {
@@ -114,7 +120,7 @@ class FixSheet:
                 if first != fix:
                     problem = f"line {line} fixes {form.form!r} differently. Keep one of the rows."
                     raise InputError(path, problem, row.line)
-                if _changes(fix, current):
+                if _changes(fix, current, fixes.identity):
                     if stale and not overwrite:
                         superseded.append(row.line)
                     else:
@@ -127,7 +133,7 @@ class FixSheet:
         return Confirmed(len(new), unchanged, len(read) - len(rows), superseded)
 
     def _row(self, line: int, cells: dict[str, str]) -> _Row | None:
-        scope, new = ("" if cells[n] in _BLANK else cells[n] for n in ("fix", "replacement"))
+        scope, new = ("" if cells[n] in _BLANK else cells[n] for n in _TO_FILL)
         if not scope and not new:
             return None
         if scope.lower() not in ("", *_SCOPES):
@@ -164,13 +170,14 @@ class FixSheet:
         if scope == "none":
             if row.cells["replacement"]:
                 raise ValueError("the fix is none, but there is a replacement. Empty one of them.")
-            return only_these(form, set(), "", error, current)
+            return only_these(form, set(), "", error, current, self._fixes.identity)
         if not scope and form.accepted and not stale:
             raise ValueError(
                 f"{form.form!r} was also judged correct. Say under fix: all or errors."
             )
         chosen = set(form.found) if scope == "errors" else form.fixable
-        return only_these(form, chosen, self._replacement(row, form), error, current)
+        replacement = self._replacement(row, form)
+        return only_these(form, chosen, replacement, error, current, self._fixes.identity)
 
     def _replacement(self, row: _Row, form: LinkedForm) -> str:
         new, old = row.cells["replacement"], row.cells.get("concept", form.concept)
@@ -181,9 +188,8 @@ class FixSheet:
             return row.proposed
         if not new:
             raise ValueError(f"nothing is proposed, so name a replacement, or write {NIL}.")
-        if "." not in form.concept:  # pandas writes 7 as 7.0 in a column with empty cells
-            new, old = (re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in (new, old))
-        if old != form.concept and same_cell(old, form.concept) and may_be_altered(new):
+        kept = old in (form.concept, floats.as_float(form.concept))
+        if not kept and same_cell(old, form.concept) and may_be_altered(new):
             raise ValueError(
                 f"a spreadsheet has turned the concept {form.concept!r} into {old!r}, and may "
                 f"have altered {new!r} too. Write the worklist as xlsx, which keeps ids as text."
@@ -202,6 +208,11 @@ class FixSheet:
         return {position: (latest, undone) for position, latest, undone in rows}
 
 
+def _with_whole_replacement(row: _Row) -> _Row:
+    whole = floats.as_whole(row.cells["replacement"])
+    return row._replace(cells={**row.cells, "replacement": whole})
+
+
 def _work(form: LinkedForm, history: Mapping[int, tuple[int, int]]) -> str:
     """Changes with any fix or undo, and with the links judged correct. More errors are no news."""
     fixes = [history[p] for p in form.positions.tolist() if p in history]
@@ -215,10 +226,12 @@ def _still_applies(row: _Row, form: LinkedForm, error: ErrorGroup) -> bool:
     return bool(error.found and (form.found if row.cells["fix"] == "errors" else form.fixable))
 
 
-def _changes(fix: FormFix, current: Mapping[int, Correction]) -> bool:
-    fixed, left = (Stage.FIXED, whole_key(fix.replacement)), (Stage.LEFT, "")
-    return any(
-        p not in current
-        or (current[p].stage, whole_key(current[p].replacement)) != (fixed if applied else left)
-        for p, applied in fix.links.items()
-    )
+def _changes(fix: FormFix, current: Mapping[int, Correction], identity: Identity) -> bool:
+    """Whether a fix would leave any of its links otherwise than it is."""
+
+    def stands(now: Correction, applied: bool) -> bool:
+        if applied:
+            return now.stage is Stage.FIXED and identity.same(now.replacement, fix.replacement)
+        return now.stage is Stage.LEFT
+
+    return not all(p in current and stands(current[p], applied) for p, applied in fix.links.items())

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from entaudit.annotation.store import Store, timestamp
@@ -16,7 +17,7 @@ from entaudit.annotation.verdicts import ERRORS, MAX_CONCEPT, Verdict, clean_nam
 from entaudit.audit.error_groups import ErrorConcept, ErrorGroup, ErrorGroups, LinkedForm
 from entaudit.audit.records import Records
 from entaudit.audit.replacements import Replacements
-from entaudit.corpus.identity import BY_SPELLING, Identity
+from entaudit.corpus.identity import Identity
 from entaudit.corpus.model import Link
 from entaudit.corpus.patch.spellings import Spellings
 from entaudit.corpus.snapshot.sameness import identity_of
@@ -92,11 +93,25 @@ class CarriedFix:
 
 class Fixes:
     def __init__(self, records: Records) -> None:
-        self.identity = identity_of([records.snapshot], records.catalogue)
-        self._records, self._spellings = records, Spellings(records.snapshot, self.identity)
+        self._records = records
         self._store, self._log, self._sampled = records.store, records.log, records.sampled
-        self.errors = ErrorGroups(records, self._spellings)
-        self.replacements = Replacements(records, self._spellings)
+
+    @cached_property
+    def identity(self) -> Identity:
+        """The comparison of this audit's concepts. It reads the corpus, so it waits until asked."""
+        return identity_of([self._records.snapshot], self._records.catalogue)
+
+    @cached_property
+    def errors(self) -> ErrorGroups:
+        return ErrorGroups(self._records, self._spellings)
+
+    @cached_property
+    def replacements(self) -> Replacements:
+        return Replacements(self._records, self._spellings)
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self._records.snapshot, self.identity)
 
     def current(self) -> dict[int, Correction]:
         """By position. The lead's latest word on a link overrides the annotators'."""
@@ -306,7 +321,7 @@ def only_these(
     replacement: str,
     error: int,
     current: Mapping[int, Correction],
-    identity: Identity = BY_SPELLING,
+    identity: Identity,
 ) -> FormFix:
     """The fix after which just the `chosen` of a form's links have this replacement."""
     alike = form.positions.tolist()

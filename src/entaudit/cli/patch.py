@@ -52,6 +52,13 @@ def apply(
     column: ColumnOption = None,
     encoding: EncodingOption = "utf-8",
     nil: NilOption = None,
+    concepts: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="A vocabulary, whose alternative ids then count as their concept. Repeatable.",
+        ),
+    ] = None,
     partial: Annotated[
         bool,
         typer.Option(
@@ -66,22 +73,26 @@ def apply(
 
     if output is None and not dry_run:
         raise UsageError("Name the copy with `output`, or give `dry_run` to write nothing.")
-    options = source_from((), None, format, column, encoding, None, nil)
-    out = None if dry_run else output
+    options = source_from((), None, format, column, encoding, None, nil, concepts)
     with progress_bar() as progress:
         if any(map(is_on_spark, (*corpus, output))):
             if force:
                 raise UsageError("nothing on Spark is ever replaced. Leave out `force`.")
             progress("Correcting the table on Spark", 0, None)
+            out = None if dry_run else output
             applied = apply_by_name(patch, corpus, out, options, partial)
         else:
             applied = apply_patch(
-                *(patch, corpus, out),
+                patch,
+                corpus,
+                output,
                 format=format,
                 columns=options.columns,
                 encoding=encoding,
                 nil=options.nil,
+                concepts=options.concepts,
                 partial=partial,
+                dry_run=dry_run,
                 force=force,
                 progress=progress,
             )

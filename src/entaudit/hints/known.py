@@ -4,19 +4,17 @@ A link that stays unknown only costs time, but a mistaken verdict spoils the est
 is in doubt stays unknown.
 """
 
-import json
 import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from entaudit.corpus.context import context
 from entaudit.corpus.identity import BY_SPELLING, Identity, Likeness
 from entaudit.corpus.markers import composite, is_marker
 from entaudit.corpus.model import NIL
+from entaudit.corpus.references import context_digest
 from entaudit.corpus.snapshot import places
 from entaudit.corpus.snapshot.folder import Snapshot
 from entaudit.corpus.snapshot.normalisation import refuse_mixed_rows
@@ -153,11 +151,7 @@ def _is_altered(cell: str, concept: str) -> bool:
 
 def _contexts(snapshot: Snapshot, positions: Iterable[int]) -> dict[int, str]:
     """The digests that a `ref` would have here, for the links that have a text."""
-    return {
-        link.position: sha256(json.dumps([context(link)]).encode()).hexdigest()[:8]
-        for link in snapshot.links(positions)
-        if link.text
-    }
+    return {link.position: context_digest(link) for link in snapshot.links(positions) if link.text}
 
 
 def _decisions(rows: Iterable[Said]) -> list[Said]:

@@ -9,16 +9,17 @@ from entaudit.corpus import sql
 from entaudit.corpus.discover import discover
 from entaudit.corpus.formats import Copy, Rewriter, formats
 from entaudit.corpus.formats._splicing import copy_rewriting
+from entaudit.corpus.identity import BY_SPELLING, Identity, IdStatements
 from entaudit.corpus.model import NIL, Edit
 from entaudit.corpus.patch.destination import destination
 from entaudit.corpus.patch.locate import locate
 from entaudit.corpus.patch.patch_file import read_changes
 from entaudit.corpus.patch.rule_file import holds_rules, read_rules
 from entaudit.corpus.patch.rule_matching import RuleUse, match_rules
+from entaudit.corpus.patch.vetting import check_replacements
 from entaudit.corpus.snapshot.folder import temporary_snapshot
-from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.corpus.source import PathLike, Source
-from entaudit.errors import InputError
+from entaudit.errors import InputError, UsageError
 from entaudit.files import floats
 from entaudit.files.data_frames import TableLike, path_of, paths_of
 from entaudit.files.writing import replacing_in, scratch
@@ -50,6 +51,7 @@ def apply_patch(
     nil: Sequence[str] = (),
     concepts: Sequence[TableLike] | TableLike = (),
     partial: bool = False,
+    dry_run: bool = False,
     force: bool = False,
     progress: Progress = silent,
 ) -> Applied:
@@ -59,7 +61,8 @@ def apply_patch(
     the changes are only counted. `format`, `columns`, `encoding` and `nil` are as they were for
     the audit. With `partial`, every row whose link is absent is taken to be for another file of
     the audit. `force` replaces files that hold something else. `concepts` are vocabularies whose
-    alternative ids then count as the concept itself.
+    alternative ids then count as the concept itself. With `dry_run`, `out` is checked but not
+    written.
     """
     patch, paths = path_of(patch, "patch"), paths_of(corpus, "corpus")
     source = Source(paths, format=format, columns=columns or {}, encoding=encoding, nil=nil)
@@ -67,31 +70,32 @@ def apply_patch(
     for part in parts:
         if not isinstance(part.format, Rewriter) and not part.options.texts_only:
             raise _not_patchable(part.path)
-    rules = read_rules(patch) if holds_rules(patch) else None
+    identity = identity_from(paths_of(concepts, "concepts"), encoding, progress)
+    rules = read_rules(patch, identity) if holds_rules(patch) else None
     changes = read_changes(patch) if rules is None else []
+    if partial and rules is not None:
+        raise UsageError("Rules name no links, so none can be absent. Leave out `partial`.")
     others = {path.parent / c.source for path in paths for c in changes if c.source}
     target = None if out is None else destination(paths, parts, Path(out), [patch, *others])
     files = [(file, part) for part in parts for file in part.files]
     # What the patch calls a concept is one, though it may look like a missing value.
     named = {concept for c in rules or changes for concept in (c.concept, c.replacement)}
     # Ids come from the code that gave them to the audit, so the two cannot drift apart.
-    with temporary_snapshot(source, progress, named.__contains__) as snapshot, scratch() as aside:
-        catalogue = None
-        if vocabularies := paths_of(concepts, "concepts"):
-            catalogue = build_catalogue(vocabularies, aside / "concepts.sqlite", encoding, progress)
-        identity, uses = identity_of([snapshot], catalogue), None
+    with temporary_snapshot(source, progress, named.__contains__) as snapshot:
+        identity, uses = identity.knowing(snapshot.statements()), None
         progress("Finding the patched links", 0, None)
         if rules is None:
             located = locate(changes, patch, snapshot, paths, partial, identity)
         else:
             located, uses = match_rules(rules, snapshot, [f for f, _ in files], identity=identity)
+        check_replacements(patch, changes or [r for r in rules or () if r.use], snapshot)
     edits, already, elsewhere = located
     # A whole number among floats would leave a column that no reader can repair.
     for number in edits.keys() & snapshot.float_files:
         edits[number] = list(map(_as_float, edits[number]))
     replacements = [edit.replacement for some in edits.values() for edit in some]
     applied = Applied(len(replacements), replacements.count(NIL), elsewhere, already, uses)
-    if target is None:
+    if target is None or dry_run:
         return applied
     (folder, names), distinct = target, set(replacements)
     with replacing_in(folder, force) as drafts, sql.connect(scratch=drafts) as db:
@@ -105,6 +109,17 @@ def apply_patch(
                 else:
                     copy_rewriting(copy)
     return applied
+
+
+def identity_from(
+    vocabularies: Sequence[Path], encoding: str, progress: Progress = silent
+) -> Identity:
+    """The comparison of concepts that knows these vocabularies' alternative ids."""
+    if not vocabularies:
+        return BY_SPELLING
+    with scratch() as aside:
+        catalogue = build_catalogue(vocabularies, aside / "concepts.sqlite", encoding, progress)
+        return Identity(statements=[IdStatements(same_as=catalogue.alternative_ids())])
 
 
 def _as_float(edit: Edit) -> Edit:

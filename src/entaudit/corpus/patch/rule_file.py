@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from entaudit.corpus import sql
+from entaudit.corpus.identity import BY_SPELLING, Identity
 from entaudit.corpus.patch import patch_file
-from entaudit.corpus.patch.spellings import whole_key
 from entaudit.corpus.snapshot import schema
+from entaudit.corpus.verdict_words import yes_or_no
 from entaudit.errors import InputError
 from entaudit.files.table_reader import read_layout
 from entaudit.files.table_writer import write_rows
@@ -17,12 +18,10 @@ from entaudit.files.table_writer import write_rows
 ANY_LABEL = "*"
 _REQUIRED = ("form", "concept", "replacement")
 _TEXTS = ("form", "label", "concept", "replacement")
+_DECISIVE = ("label", "use", "confirmed")
 _WRITTEN = (
     *(*_TEXTS, "use", "note", "concept_name", "replacement_name", "fixed", "links"),
-    *("as_written", "format_version"),
-)
-_USES = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
-    ("no", "n", "false", "0", "0.0"), False
+    *("confirmed", "as_written", "format_version"),
 )
 
 
@@ -33,6 +32,8 @@ class Rule(NamedTuple):
     replacement: str
     use: bool = True
     line: int = 0
+    confirmed: bool = False
+    """Whether the replacement is vouched for, so that it need not look like an id."""
 
 
 def write_rules(path: Path, rules: Iterable[tuple[Rule, Mapping[str, object]]]) -> None:
@@ -44,6 +45,7 @@ def write_rules(path: Path, rules: Iterable[tuple[Rule, Mapping[str, object]]]) 
             **cells,
             **remarks,
             "use": "yes" if rule.use else "no",
+            "confirmed": rule.replacement,
             "as_written": patch_file.as_written(cells),
             "format_version": patch_file.FORMAT_VERSION,
         }
@@ -56,21 +58,16 @@ def holds_rules(path: Path) -> bool:
         return read_layout(path, patch_file.REQUIRED, _REQUIRED).required == _REQUIRED
 
 
-def read_rules(path: Path) -> list[Rule]:
-    """With their forms as a corpus has them. Rules that conflict or chain are refused."""
-    read = list(patch_file.read_table(path, _REQUIRED, _WRITTEN, _rule))
+def read_rules(path: Path, identity: Identity = BY_SPELLING) -> list[Rule]:
+    """The rules, with their forms as a corpus has them. Those that conflict or chain are refused."""
+    read = list(patch_file.read_table(path, _REQUIRED, _WRITTEN, _rule, _DECISIVE))
     query = f"""SELECT {schema.normalised("form")} FROM (SELECT {sql.strings(r.form for r in read)}
         AS form, {sql.numbers(range(len(read)))} AS i) ORDER BY i"""
     with sql.connect() as db:
         forms = db.execute(query).fetchall()
     rules = [rule._replace(form=form) for rule, (form,) in zip(read, forms, strict=True)]
-    seen: dict[tuple[str, str, str], Rule] = {}
-    for rule in (rule for rule in rules if rule.use):
-        first = seen.setdefault((rule.form, rule.label.lower(), whole_key(rule.concept)), rule)
-        if whole_key(first.replacement) != whole_key(rule.replacement):
-            problem = f"line {first.line} gives {rule.form!r} another replacement."
-            raise InputError(path, f"{problem} Keep one of the rules.", rule.line)
-    for rule, then in chains(rules):
+    _refuse_conflicts(path, rules, identity)
+    for rule, then in chains(rules, identity):
         problem = (
             f"this rule links {rule.form!r} to {rule.replacement!r}, which line {then.line} "
             "replaces in turn, so a second run would change it again. Give this rule the concept "
@@ -80,14 +77,31 @@ def read_rules(path: Path) -> list[Rule]:
     return rules
 
 
-def chains(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Rule]]:
+def _refuse_conflicts(path: Path, rules: Sequence[Rule], identity: Identity) -> None:
+    """Refuse a rule that changes nothing, or that gives another rule's links another concept."""
+    seen = defaultdict[tuple[str, str], list[Rule]](list)
+    for rule in rules:
+        if identity.same(rule.concept, rule.replacement, rule.label):
+            raise InputError(path, "the replacement is the concept that it replaces.", rule.line)
+        if not rule.use:
+            continue
+        for first in seen[rule.form, rule.label.lower()]:
+            same_links = identity.same(first.concept, rule.concept, rule.label)
+            if same_links and not identity.same(first.replacement, rule.replacement, rule.label):
+                problem = f"line {first.line} gives {rule.form!r} another replacement."
+                raise InputError(path, f"{problem} Keep one of the rules.", rule.line)
+        seen[rule.form, rule.label.lower()].append(rule)
+
+
+def chains(rules: Sequence[Rule], identity: Identity) -> Iterator[tuple[Rule, Rule]]:
     """Each rule in use whose result another would change, with that other."""
-    used, taking = [rule for rule in rules if rule.use], defaultdict(list)
+    used, of_form = [rule for rule in rules if rule.use], defaultdict(list)
     for rule in used:
-        taking[rule.form, whole_key(rule.concept)].append(rule)
+        of_form[rule.form].append(rule)
     for rule in used:
-        for then in taking[rule.form, whole_key(rule.replacement)]:
-            if ANY_LABEL in (rule.label, then.label) or rule.label.lower() == then.label.lower():
+        for then in of_form[rule.form]:
+            meet = ANY_LABEL in (rule.label, then.label) or rule.label.lower() == then.label.lower()
+            if meet and identity.same(rule.replacement, then.concept, rule.label, then.label):
                 yield rule, then
 
 
@@ -97,10 +111,8 @@ def _rule(line: int, cells: dict[str, str]) -> Rule:
         raise ValueError("this is a worklist. Bring it back with `entaudit confirm`.")
     if not form or not concept:
         raise ValueError("a rule needs a form, and the concept that it replaces.")
-    if use.lower() not in _USES:
+    if (in_use := yes_or_no(use)) is None:
         raise ValueError(f"the column use takes yes or no, not {use[:50]!r}.")
     new = patch_file.replacement_in(cells["replacement"])
-    if whole_key(new) == whole_key(concept):
-        raise ValueError("the replacement is the concept that it replaces.")
     label = unicodedata.normalize("NFC", cells.get("label", ANY_LABEL))
-    return Rule(form, label, concept, new, _USES[use.lower()], line)
+    return Rule(form, label, concept, new, in_use, line, patch_file.is_confirmed(cells))

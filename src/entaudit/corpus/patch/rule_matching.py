@@ -50,7 +50,8 @@ def match_rules(
     """
     identity = identity or Identity(statements=[snapshot.statements()])
     rules = repaired_concepts(rules, snapshot)
-    uses, spellings = [RuleUse(*rule) for rule in rules], Spellings(snapshot, identity)
+    uses = [RuleUse(r.form, r.label, r.concept, r.replacement, r.use, r.line) for r in rules]
+    spellings = Spellings(snapshot, identity)
     used = spellings.of(concept for rule in rules for concept in (rule.concept, rule.replacement))
     spelt = spellings.spelt((rule.replacement, old) for rule in rules for old in used[rule.concept])
     of_form = defaultdict(list)

@@ -14,8 +14,6 @@ _TAIL = 6
 Labelled = tuple[str, str]
 """A concept, and the label of a link that has it."""
 
-whole_key = BY_SPELLING.key
-
 
 def tails_of(concepts: Iterable[str], identity: Identity = BY_SPELLING) -> set[str]:
     """How an id may end, if it is in a concept that is the same as one of these."""
