@@ -147,13 +147,15 @@ def create_audit(
         counts = {
             "known": len(known),
             "known_correct": sum(e.verdict is Verdict.CORRECT for e in known),
+            "unmatched": hinter.known.unmatched,
+            "uncompared": len(hinter.known.uncompared),
         }
 
         progress("Drawing the sample", 0, None)
         create_store(
             *(draft, asked.frame, asked.question, overlap, reaudit, known, rulings),
             hints=None if asked.pool is None else frozen(asked.pool, asked.hints),
-            hinted={"hints": list(asked.hints), **counts, "unmatched": hinter.known.unmatched},
+            hinted={"hints": list(asked.hints), **counts},
             sides=comparison and asdict(comparison.sides),
             respelling=comparison and asdict(comparison.respelling),
             guidelines=guidelines,

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from entaudit.corpus.identity import Identity
 from entaudit.corpus.model import Edit
 from entaudit.corpus.patch.matching import OTHER_RELEASE, difference, has_replacement, match_rows
 from entaudit.corpus.patch.patch_file import PatchRow
-from entaudit.corpus.patch.rule_file import Rule
 from entaudit.corpus.snapshot.folder import Snapshot
 from entaudit.corpus.snapshot.occurrences import Occurrence, occurrences
 from entaudit.errors import InputError
@@ -20,8 +19,6 @@ _OTHER_FILES = (
     "If the audit spans several files, give them all, or `partial` to leave out the others' links."
 )
 _ALTERED = "A spreadsheet may have altered the patch: write it again, and edit it as xlsx."
-
-_Change = TypeVar("_Change", PatchRow, Rule)
 
 
 class Located(NamedTuple):
@@ -41,7 +38,7 @@ def locate(
 ) -> Located:
     """The edits that a patch makes. It is refused if a row does not fit the corpus."""
     identity = identity or Identity(statements=[snapshot.statements()])
-    changes, found = _look_up(repaired_concepts(changes, snapshot), snapshot)
+    changes, found = _look_up(_with_whole_concepts(changes, snapshot), snapshot)
     where = str(corpus[0]) if len(corpus) == 1 else "the corpus"
     matches, faults = match_rows([c for c in changes if c.link_id in found], found, identity)
     for change, row in matches:
@@ -71,8 +68,8 @@ def locate(
     return Located(edits, len(wanted) - sum(map(len, edits.values())), len(absent))
 
 
-def repaired_concepts(changes: Sequence[_Change], snapshot: Snapshot) -> Sequence[_Change]:
-    """The rows of a patch or of rules, with a column of floats read as the corpus's whole ids."""
+def _with_whole_concepts(changes: Sequence[PatchRow], snapshot: Snapshot) -> Sequence[PatchRow]:
+    """The rows of a patch, with a column of floats read as the corpus's whole ids."""
     if snapshot.takes_for_floats(change.concept for change in changes):
         changes = [c._replace(concept=floats.as_whole(c.concept)) for c in changes]
     if snapshot.takes_for_floats(change.replacement for change in changes):

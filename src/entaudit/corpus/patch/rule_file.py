@@ -59,7 +59,7 @@ def holds_rules(path: Path) -> bool:
 
 
 def read_rules(path: Path, identity: Identity = BY_SPELLING) -> list[Rule]:
-    """The rules, with their forms as a corpus has them. Those that conflict or chain are refused."""
+    """Read rules, with forms as a corpus has them. Those that conflict or chain are refused."""
     read = list(patch_file.read_table(path, _REQUIRED, _WRITTEN, _rule, _DECISIVE))
     query = f"""SELECT {schema.normalised("form")} FROM (SELECT {sql.strings(r.form for r in read)}
         AS form, {sql.numbers(range(len(read)))} AS i) ORDER BY i"""

@@ -9,7 +9,7 @@ from pathlib import Path
 from entaudit.corpus import sql
 from entaudit.corpus.identity import Identity
 from entaudit.corpus.model import Edit
-from entaudit.corpus.patch.locate import Located, repaired_concepts
+from entaudit.corpus.patch.locate import Located
 from entaudit.corpus.patch.rule_file import ANY_LABEL, Rule
 from entaudit.corpus.patch.spellings import Spellings
 from entaudit.corpus.snapshot import schema
@@ -49,7 +49,6 @@ def match_rules(
     `counts` has the links that each row stands for, if those are several.
     """
     identity = identity or Identity(statements=[snapshot.statements()])
-    rules = repaired_concepts(rules, snapshot)
     uses = [RuleUse(r.form, r.label, r.concept, r.replacement, r.use, r.line) for r in rules]
     spellings = Spellings(snapshot, identity)
     used = spellings.of(concept for rule in rules for concept in (rule.concept, rule.replacement))

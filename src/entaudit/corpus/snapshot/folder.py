@@ -168,7 +168,11 @@ class Snapshot:
 
         It was not if the corpus has decimal codes, such as `250.0` or `401.9`.
         """
-        return floats.are_floats(column) and not self._has_concept(floats.DECIMAL, fitting=True)
+        return floats.are_floats(column) and not self._has_decimal_codes
+
+    @cached_property
+    def _has_decimal_codes(self) -> bool:
+        return self._has_concept(floats.DECIMAL, fitting=True)
 
     def _has_concept(self, pattern: str, *, fitting: bool) -> bool:
         query = f"""SELECT 1 FROM {self.index.table(CONCEPTS)}
