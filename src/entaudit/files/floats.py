@@ -7,8 +7,8 @@ only if every filled cell in it is written so.
 import re
 from collections.abc import Iterable
 
-PATTERN = r"[0-9]{1,16}\.0"
-DECIMAL = r"[0-9]+\.[0-9]+"
+PATTERN = r"-?[0-9]{1,16}\.0"
+DECIMAL = r"-?[0-9]+\.[0-9]+"
 """Any code with a decimal point. Both patterns serve Python and DuckDB."""
 
 _FLOAT = re.compile(PATTERN)
@@ -17,7 +17,7 @@ _EXACT_BELOW = 2**53
 
 def is_float(cell: str) -> bool:
     """Whether a cell may be a whole number that was written as a float, with no digit lost."""
-    return bool(_FLOAT.fullmatch(cell)) and float(cell) < _EXACT_BELOW
+    return bool(_FLOAT.fullmatch(cell)) and abs(float(cell)) < _EXACT_BELOW
 
 
 def are_floats(column: Iterable[str]) -> bool:

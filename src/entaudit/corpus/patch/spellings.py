@@ -28,7 +28,7 @@ def tails_of(concepts: Iterable[str], identity: Identity = BY_SPELLING) -> set[s
 class Spellings:
     """Finds a concept in a corpus, however that spells it. What it has found is kept."""
 
-    def __init__(self, snapshot: Snapshot, identity: Identity) -> None:
+    def __init__(self, snapshot: Snapshot, identity: Identity = BY_SPELLING) -> None:
         self._snapshot, self.identity = snapshot, identity
         self._used: dict[str, dict[str, int]] = {}
         self._keys: dict[Labelled, str] = {}

@@ -38,12 +38,12 @@ def unlisted(field: str) -> str:
 
 
 def with_whole_concepts(rows: str, float_files: Collection[int]) -> str:
-    """Repair the concepts of the files that wrote them as floats. Markers are gone by now."""
+    """Repair the concepts of the files that wrote them as floats."""
     if not float_files:
         return rows
-    is_float = f"file IN (SELECT {numbers(float_files)})"
+    is_float = f"file IN (SELECT {numbers(float_files)}) AND suffix(concept, '.0')"
     concept = f"if({is_float}, {floats.whole_in_sql('concept')}, concept)"
-    return f"SELECT * REPLACE ({concept} AS concept) FROM ({rows})"
+    return f"(SELECT * REPLACE ({concept} AS concept) FROM {rows})"
 
 
 def finished(rows: str, nil: Collection[str], kept: Collection[str]) -> str:

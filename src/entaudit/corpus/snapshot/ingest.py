@@ -188,7 +188,7 @@ def _store_mentions(
     row_group = min(max(16_384, count // 300), 122_880)
 
     def write(kept: Collection[str], float_files: Collection[int] = ()) -> None:
-        query = cleaning.with_whole_concepts(cleaning.finished(mentions, nil, kept), float_files)
+        query = cleaning.finished(cleaning.with_whole_concepts(mentions, float_files), nil, kept)
         if absent:  # even a column of nulls takes time to write
             write_parquet(db, f"SELECT {fields} FROM ({query}) LIMIT 0", folder / schema.ABSENT)
             query = f"SELECT * EXCLUDE ({fields}) FROM ({query})"
