@@ -67,6 +67,8 @@ class Settings:
         if hours is not None and not 0 < hours <= MOST_HOURS:
             raise UsageError(f"`hours` must be above 0 and at most {MOST_HOURS}, not {hours:g}")
         _check_question(at_least, weight, cut_off, links)
+        optional = {"interval": interval, "margin": margin, "hours": hours, "links": links}
+        vars(self)["_given"] = {name for name, value in optional.items() if value is not None}
         if cut_off is not None and at_least is not None:
             links = links or _links_for(at_least, margin, confidence, hours, tuning)
             interval, hours = interval or Interval.KORN_GRAUBARD, None
@@ -96,8 +98,13 @@ class Settings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         settings = cls(**{name: value for name, value in stored.items() if name != "margin"})
-        vars(settings).update(margin=stored["margin"], has_own_margin=True)
+        vars(settings).update(margin=stored["margin"], has_own_margin=True, _given=set())
         return settings
+
+    @property
+    def given(self) -> frozenset[str]:
+        """Which of `interval`, `margin`, `hours` and `links` were asked for, and are no default."""
+        return frozenset(vars(self)["_given"])
 
     def for_comparison(self, scale: float) -> Self:
         """`scale` is how far apart the least and the most possible difference are.
