@@ -219,10 +219,9 @@ class LinkAudit:
     @cached_property
     def _outcomes(self):
         """By position. The other output's link p has the position -1 - p."""
-        other = self._other_truths
-        return np.append(self._truths.outcomes, other.outcomes[::-1] if other else []).astype(
-            np.int8
-        )
+        if self._other_truths is None:
+            return self._truths.outcomes
+        return np.append(self._truths.outcomes, self._other_truths.outcomes[::-1])
 
     @cached_property
     def _true_answers(self):

@@ -83,7 +83,7 @@ def shown(frozen):
 
 
 def says_widened(audit):
-    return audit._records.live.standing().widened
+    return "too narrow" in (audit.status().caveat or "")
 
 
 def assert_holds(now, then, path="", widened=False):
