@@ -220,7 +220,7 @@ class BaseStatus(Figure):
             return f"about {others:,} more to judge"
         verb = "awaits" if second == 1 else "await"
         waiting = f"{plural(second, self.noun)} {verb} a second annotator"
-        return f"{waiting}, and about {others:,} more a first" if others > 0 else waiting
+        return f"{waiting}, with about {others:,} more to judge" if others > 0 else waiting
 
     @property
     def next_step(self) -> str:

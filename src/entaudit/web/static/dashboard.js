@@ -57,7 +57,7 @@ function workTiles(status) {
   const { done, margin, minutes_modelled: modelled, minutes_spent: spent, awaiting_second: second, remaining } = status;
   const origin = modelled === spent ? "Modelled, since no time was logged. " : `${duration(modelled)} of it is modelled. `;
   return [
-    !status.budget && tile("Margin", margin === null ? "–" : `±${writer(status)(margin).replace("+", "")}`, `Target: ${status.goal}`),
+    !status.budget && !(done && status.estimate === null) && tile("Margin", margin === null ? "–" : `±${writer(status)(margin).replace("+", "")}`, `Target: ${status.goal}`),
     tile(NOUN === "link" ? "Links judged" : "Passages judged", count(status.judged), [
       `${count(status.counted)} counted. `,
       second > 0 && `${count(second)} await${second === 1 ? "s" : ""} a second annotator. `,
@@ -72,7 +72,7 @@ const tiles = (status) => [(status.versus ? comparisonTiles : status.budget ? cu
 /** The server writes these sentences, so that `status` and the report say the same. */
 function showAnswer(status, warnings, disputes) {
   const { answer, tone, progress, estimate, basis, next_step, next_command } = status;
-  $("state").className = `banner ${TONES[tone]}`;
+  $("summary").className = `banner ${TONES[tone]}`;
   fill($("answer"), answer);
   fill($("progress"), progress, estimate !== null && ` ${basis}`);
   fill(
@@ -130,7 +130,10 @@ function show({ status, warnings, history, curve, annotators, agreement, dispute
     fill($("scores"), status.estimate === null ? later() : scoreTable(status));
     fill($("loss"), status.estimate === null ? later() : served(loss));
     fill($("missed"), missed.rows.length ? served(missed) : muted("None yet."));
-  } else fill($("strata"), strataTable(status));
+  } else {
+    fill($("strata-title"), status.budget ? "Strata, with all their links, kept or not" : "Strata");
+    fill($("strata"), strataTable(status));
+  }
   fill($("rulings"), rulings.map(ruling));
   notifyWhen(status.done);
 }
