@@ -40,16 +40,17 @@ def write_names(
     columns: Sequence[str],
     mapping: Mapping[str, str],
 ) -> None:
-    """Keep the names that readers found, and those in a table's column. If none, write nothing."""
+    """Keep the names and vocabularies that readers found or a table's columns give, if any."""
     sources = [spooled] if spooled else []
     chosen = {column_name(role, [CONCEPT_NAME]): name for role, name in mapping.items()}
     wanted = column_name(chosen.get(CONCEPT_NAME, CONCEPT_NAME))
     fields = {column_name(c, [wanted]): schema.extra_field(columns, c) for c in columns}
-    if wanted in fields:
-        sources.append(f"""SELECT concept, label, mention, {fields[wanted]} AS name,
-            {fields.get("vocabulary", "NULL")} AS vocabulary FROM {schema.mentions(folder)}""")
-    elif wanted and CONCEPT_NAME in chosen:
+    if wanted and wanted not in fields and CONCEPT_NAME in chosen:
         raise UsageError(f"`columns`: the corpus has no column {wanted!r} for {CONCEPT_NAME}.")
+    if wanted in fields or "vocabulary" in fields:
+        sources.append(f"""SELECT concept, label, mention,
+                {fields.get(wanted, "NULL::VARCHAR")} AS name,
+                {fields.get("vocabulary", "NULL")} AS vocabulary FROM {schema.mentions(folder)}""")
     if not sources:
         return
     cells = ", ".join(f"{trimmed(cell)} AS {cell}" for cell in ("concept", "name", "mention"))
