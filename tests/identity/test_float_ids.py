@@ -90,7 +90,7 @@ def test_a_corrected_copy_is_still_a_column_of_floats(tmp_path, suffix):
 
 
 def as_stored_before_version_4(tmp_path, corpus):
-    """An audit that holds the floats as written, which a catalogue with such an entry brings about."""
+    """An audit that holds floats as written. A catalogue with such an entry brings that about."""
     concepts = write_csv(tmp_path / "c.csv", [{"id": "672.0", "name": "a gene"}])
     audit = entaudit.create_audit(tmp_path / "old", corpus, concepts=concepts)
     audit.close()
