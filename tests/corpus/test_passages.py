@@ -48,6 +48,10 @@ def pieces(text, unit=Unit.SENTENCE, mentions=()):
         ["𝛽 cells 😀 make it.", "So do 𝛼 cells."],
         ["今天很好。", "明天呢？", "好！"],
         ["all is lower case.", "this too."],
+        ["Wu et al. [2011] saw it, as did Li et al. [3] [4], in mice.", "It held."],
+        ["It needs phospholipase C.", "Blockers stop it.", "So does cyclosporin A.", "Rats died."],
+        ["They took Vitamin E.", "Levels rose in group B.", "Controls fell."],
+        ["Captain J. Hook and captain T. Smee met Benjamin F. Pierce.", "It was type E. coli."],
         ["A line that is\nonly wrapped.", "Another."],
     ],
 )

@@ -12,6 +12,7 @@ from entaudit.files.cells import cell_text
 from entaudit.files.notes_sheet import add_notes_sheet
 from entaudit.files.table_reader import read_rows
 from entaudit.files.table_writer import write_rows
+from entaudit.files.xlsx_editor import copy_with_cells
 from entaudit.files.xlsx_reader import sheet_tops
 
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -95,3 +96,22 @@ def test_a_sheet_of_notes_leaves_the_table_as_it_was(tmp_path):
     assert table() == before
     assert before[0][3:] == [(row["text"], "text"), (3, "figure"), (None, "text")]
     assert sheet_tops(path, 9)[1] == ("guidelines", [["=Be kind"]])
+
+
+def test_a_strict_workbook_is_read_and_edited(tmp_path):
+    rows = """<row r="1"><c r="A1" t="s"><v>0</v></c><c r="B1" t="inlineStr"><is><t>day</t></is></c>
+        </row><row r="2"><c r="A2" t="s"><v>1</v></c><c r="B2" t="d"><v>2020-01-02</v></c></row>"""
+    usual = handwritten(tmp_path / "a.xlsx", rows, "<si><t>id</t></si><si><r><t>X:1</t></r></si>")
+    strict = tmp_path / "strict.xlsx"
+    with zipfile.ZipFile(usual) as archive, zipfile.ZipFile(strict, "w") as copy:
+        for name in archive.namelist():
+            content = archive.read(name).decode()
+            for part in "spreadsheetml/2006/main", "officeDocument/2006/relationships":
+                content = content.replace(
+                    f"http://schemas.openxmlformats.org/{part}",
+                    f"http://purl.oclc.org/ooxml/{part.replace('/2006', '')}",
+                )
+            copy.writestr(name, content.replace("<workbook ", '<workbook conformance="strict" '))
+    assert sheet_tops(strict, 9) == [("Sheet", [["id", "day"], ["X:1", "2020-01-02"]])]
+    copy_with_cells(strict, tmp_path / "edited.xlsx", "Sheet", 0, {2: "X:2"})
+    assert [row.cells["id"] for row in read_rows(tmp_path / "edited.xlsx", ["id"])] == ["X:2"]

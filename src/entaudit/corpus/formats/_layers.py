@@ -24,6 +24,7 @@ from entaudit.corpus.model import (
 from entaudit.errors import InputError
 
 MOST_SPANS = 1_000_000
+_WHOSE = ("annotator", "user")
 
 Marked = tuple[int | None, tuple[Span, ...], str, dict[str, str]]
 """A mention's line, its spans in characters if any, its words if stated, and its fields."""
@@ -150,7 +151,7 @@ def _mentions(
         if not concept:
             yield from map(Unread, found.unread)
             for name, value in extra.items():
-                if may_hold_ids(name, value) if concepts else value:
+                if name not in _WHOSE and (may_hold_ids(name, value) if concepts else value):
                     yield Unread(f"the field {name}")
         if shared:
             extra = {**shared, **extra}

@@ -139,6 +139,8 @@ def _sentences(text: str) -> list[Span]:
 
 def _after_abbreviation(line: str, cut: int, cased: bool) -> bool:
     """As in `sp. were`, `et al. [2009] found` and `approx. 3 h`. But `p53` starts a sentence."""
+    while line[cut : cut + 1].isspace():
+        cut += 1
     if line[cut : cut + 1] in (",", ";"):
         return True
     if line[cut : cut + 1].isupper() or not (
