@@ -25,8 +25,10 @@ def ols(path, query):
         terms = [*imported, defined] if query["iri"] == term["iri"] else []
     elif unquote(unquote(path)) == f"/ontologies/hp/terms/{OBO}HP_1/parents" and "%252F" in path:
         terms = [{"iri": f"{OBO}HP_0", "obo_id": "HP:0", "label": "pain"}]
+    elif path == "/terms":
+        return 404, {"status": 404, "message": "The requested resource was not found"}
     else:
-        return 404, {"status": 404, "error": "Not Found", "message": "Resource not found"}
+        return 404, {"status": 404, "message": f"Endpoint not found: {path}"}
     assert int(query["size"]) <= 500
     number = int(query.get("page", 0))
     page = {"size": 2, "totalElements": len(terms), "totalPages": (len(terms) + 1) // 2}
@@ -120,6 +122,7 @@ def umls(path, query):
     definitions = [("MSHGER", "Im Kopf."), ("MSH", "In the head.")]
     results = {
         "C0000001": {"ui": "C0000001", "name": "headache", "definitions": "an address"},
+        "C0009044": {"ui": "C0009044", "name": "a concept that it always has"},
         "C0000001/atoms": [{"name": "Headache"}, {"name": "cephalalgia"}],
         "C0000001/definitions": [{"rootSource": s, "value": text} for s, text in definitions],
     }

@@ -124,6 +124,29 @@ def test_a_failure_is_never_kept(catalogue, server, monkeypatch, name, reply, pr
     assert (len(catalogue), catalogue.not_found()) == (0, set())
 
 
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("OLS", (404, {"status": 404, "message": "Endpoint not found: /ols4/terms"})),
+        ("OLS", (404, {"status": 404, "message": "The requested resource was not found"})),
+        ("UMLS", (404, {"status": 404, "message": "No results."})),
+        ("MeSH", (200, {"head": {"vars": []}, "results": {"bindings": []}})),
+    ],
+)
+def test_a_wrong_address_is_not_taken_for_no_such_concept(catalogue, server, name, reply):
+    server.fault = lambda _: reply
+    counts = run(catalogue, CASES[name][0]).services[name]
+    assert (counts.failed, catalogue.not_found()) == (1, set())
+    assert f"ENTAUDIT_{name.upper()}_URL" in counts.problem
+    server.fault = lambda _: None
+    assert run(catalogue, CASES[name][0]).found == 1
+
+
+@pytest.mark.parametrize("absent", [case[1] for case in CASES.values()] + ["HP:404"])
+def test_the_right_address_is_believed_though_it_finds_nothing(catalogue, absent):
+    assert run(catalogue, absent).not_found == len(catalogue.not_found()) == 1
+
+
 @each_service
 def test_a_rate_limit_is_waited_out(catalogue, server, name):
     limited = 429, {"error": "API rate limit exceeded"}, {"Retry-After": "45"}

@@ -137,6 +137,44 @@ def test_a_reasoning_model_that_rejects_parameters(server, ask, named, thought):
     assert len(server.requests) < 2 * len(LINKS)
 
 
+def test_openai_s_reasoning_models_refuse_with_403_and_with_too_few_tokens(server, ask):
+    def reply(request):
+        if "max_tokens" in request.body:
+            return failure(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
+        if "logprobs" in request.body:
+            return failure(403, "You are not allowed to request logprobs from this model")
+        if "temperature" in request.body:
+            return failure(400, "Unsupported value: 'temperature' does not support 0.")
+        if request.body["max_completion_tokens"] < 500 or "word7." in request.prompt:
+            return failure(400, "Could not finish: max_tokens or model output limit was reached.")
+        return honest(request)
+
+    server.reply = reply
+    np.testing.assert_array_equal(ask(), [*TRUTH[:7], math.nan, *TRUTH[8:]])
+    assert len(server.requests) < 2 * len(LINKS)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        failure(400, "'max_tokens' or 'max_completion_tokens' is too large: 4096."),
+        (400, {"object": "error", "message": "This model's maximum context length is 4096."}),
+    ],
+)
+def test_vllm_with_a_short_context_lets_the_model_think_as_far_as_fits(server, ask, refusal):
+    def reply(request):
+        room = 4096 - len(request.prompt) // 4
+        tokens = request.body.get("max_tokens") or request.body.get("max_completion_tokens") or room
+        if tokens > room:
+            return refusal
+        return honest(request) if tokens > 500 else completion("<think>Let me see", "length")
+
+    server.reply = reply
+    assert ask() == TRUTH
+    assert len(server.requests) < 2 * len(LINKS)
+    assert all(request.body["logprobs"] for request in server.requests)
+
+
 @pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/", "/v1/chat/completions", "/openai"])
 def test_addresses_as_people_give_them(server, ask, path):
     routes = ("/v1/chat/completions", "/openai/chat/completions")

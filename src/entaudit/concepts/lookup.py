@@ -23,6 +23,7 @@ from entaudit.concepts.services._client import (
     RequestClock,
     ServiceClient,
     ServiceError,
+    WrongAddressError,
 )
 from entaudit.errors import EntauditError
 from entaudit.progress import Progress, silent
@@ -102,6 +103,8 @@ class _Lane:
     outcomes: dict[str, str] = field(default_factory=dict)
     """Each code that has been asked for, with the name of its count, or "asked"."""
     busy: bool = False
+    trusted: bool = False
+    """Whether the service has shown itself at its address since the last failure."""
     failures: int = 0
     problem: str = ""
     retry_at: float = math.inf
@@ -114,7 +117,7 @@ class Lookup:
     def __init__(self, catalogue: Catalogue, wanted: Wanted, again: bool = False) -> None:
         self._catalogue, self._wanted, self._clock = catalogue, wanted, RequestClock()
         self._lanes = [_Lane(s, ServiceClient(s.API, self._clock)) for s in services()]
-        self._absent = set() if again else catalogue.not_found()
+        self._absent, self._again = catalogue.not_found(), again
         self._lacking: dict[tuple[str, str], list[tuple[str, bool]]] = {}
         self._routes: dict[str, tuple[_Lane, str] | None] = {}
         self._uncovered: dict[str, str] = {}
@@ -204,7 +207,7 @@ class Lookup:
                 if lane.service.API.key_variable and not lane.client.key:
                     reason = "keyless"
                     break
-                if key in self._absent:
+                if key in self._absent and not self._again:
                     lane.outcomes[code] = "not_found"
                 return lane, code
         self._uncovered[key] = reason
@@ -228,13 +231,23 @@ class Lookup:
         result: Answers | ServiceError = ServiceError("its answer is not as documented")
         try:
             with suppress(KeyError, IndexError, TypeError, AttributeError, ValueError):
-                result = lane.service.fetch(lane.client, list(batch))
+                result = self._checked(lane, batch, lane.service.fetch(lane.client, list(batch)))
         except ServiceError as error:
             result = error
         finally:
             self._arrived.put((lane, batch, result))
             if self._clock.stopped.is_set():
                 lane.client.close()
+
+    def _checked(self, lane: _Lane, batch: dict[str, str], answers: Answers) -> Answers:
+        """The answers, unless they would have us keep "no such concept" from a wrong address."""
+        lane.trusted = lane.trusted or any(answers.values())
+        news = any(concept_key(batch[code]) not in self._absent for code in answers)
+        if news and not lane.trusted:
+            if not lane.service.is_at_address(lane.client):
+                raise WrongAddressError(lane.service.API, "no concept is found there")
+            lane.trusted = True
+        return answers
 
     def _collect(self, seconds: float) -> None:
         with suppress(Empty):
@@ -252,6 +265,7 @@ class Lookup:
         if isinstance(result, RefusalError):
             lane.failures = MOST_FAILURES
         if len(answers) < len(batch):
+            lane.trusted = False
             lane.problem = str(result) if isinstance(result, ServiceError) else "it left ids out"
             lane.retry_at = min(lane.retry_at, self._clock.now() + lane.rest)
 

@@ -1,7 +1,9 @@
 """Put one question to an OpenAI-compatible chat endpoint, whichever dialect it speaks."""
 
 import json
+import math
 import random
+import re
 import threading
 import time
 from collections.abc import Sequence
@@ -10,6 +12,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from entaudit.errors import EntauditError
+from entaudit.files.http_client import open_client, setting_at_fault
 from entaudit.files.retry_after import seconds_to_wait
 from entaudit.hints.prompt import leads_with_verdict
 
@@ -17,11 +20,14 @@ ATTEMPTS = 5
 """For a 5xx or a lost connection. A rate limit counts half, and a time-out for half of them all."""
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120
-BRIEF, THINKING = 32, 4096
-"""The most tokens in an answer, and in that of a model that reasons first."""
+BRIEF, THINKING, ALL_THAT_FIT = 32, 4096, math.inf
+"""The most tokens in an answer, in that of a model that reasons first, and in that of such a model
+whose context is too short for so many."""
 MOST_BYTES = 8 << 20
 
 _OPTIONAL = ("logprobs", "temperature", "max_tokens")
+_TOO_FEW_TOKENS = re.compile(r"output limit was reached")  # OpenAI's reasoning models
+_TOO_MANY_TOKENS = re.compile(r"context length|is too large")  # vLLM
 
 
 class Answer(NamedTuple):
@@ -53,19 +59,13 @@ class Chat:
     Only a request that succeeds changes how later ones are made, so no document can.
     """
 
-    def __init__(
-        self, model: str, urls: Sequence[str], key: str, timeout: float, proxies: bool
-    ) -> None:
+    def __init__(self, model: str, urls: Sequence[str], key: str, timeout: float) -> None:
         self._model, self._urls, self._key, self._timeout = model, urls, key, timeout
-        self._client = httpx.Client(
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            follow_redirects=False,
-            trust_env=proxies,
-        )
+        self._client = open_client(urls[0], {"Authorization": f"Bearer {key}"} if key else {})
         self._closed = threading.Event()
         self._dropped: frozenset[str] | None = None
         """The parameters that the server does without. None until it has answered."""
-        self._tokens = BRIEF
+        self._tokens: float = BRIEF
         self._paused_until = 0.0
 
     def close(self) -> None:
@@ -79,36 +79,38 @@ class Chat:
             try:
                 choice = self._with_retries(self._request(prompt, dropped, tokens), tokens)
             except DeclinedError as error:
-                left = [name for name in _OPTIONAL if name not in dropped]
-                named = [name for name in left if name in str(error)]
-                if not (suspects := named or (left if settled is None else [])):
-                    raise
-                dropped |= {suspects[0]}
-                continue
-            self._dropped = dropped
-            text = _text(choice["message"].get("content"))
-            # A thought that was cut short may name a verdict that the model would not give.
-            if choice.get("finish_reason") != "length" or leads_with_verdict(text):
-                self._tokens = max(self._tokens, tokens)
-                return Answer(text, choice.get("logprobs"))
-            if tokens == THINKING:
+                if tokens == THINKING and _TOO_MANY_TOKENS.search(str(error)):
+                    tokens = ALL_THAT_FIT
+                    continue
+                if not _TOO_FEW_TOKENS.search(str(error)):
+                    dropped |= {_suspect(error, dropped, guess=settled is None)}
+                    continue
+            else:
+                self._dropped = dropped
+                text = _text(choice["message"].get("content"))
+                # A thought that was cut short may name a verdict that the model would not give.
+                if choice.get("finish_reason") != "length" or leads_with_verdict(text):
+                    self._tokens = max(self._tokens, tokens)
+                    return Answer(text, choice.get("logprobs"))
+            if tokens != BRIEF:
                 return Answer("")
             tokens = THINKING
 
-    def _request(self, prompt: str, dropped: frozenset[str], tokens: int) -> dict[str, object]:
+    def _request(self, prompt: str, dropped: frozenset[str], tokens: float) -> dict[str, object]:
         request: dict[str, object] = {
             "model": self._model,
             "messages": [{"role": "user", "content": prompt}],
             "stream": False,
-            "max_completion_tokens" if "max_tokens" in dropped else "max_tokens": tokens,
         }
+        if tokens != ALL_THAT_FIT:
+            request["max_completion_tokens" if "max_tokens" in dropped else "max_tokens"] = tokens
         if "temperature" not in dropped:
             request["temperature"] = 0
         if "logprobs" not in dropped:
             request |= {"logprobs": True, "top_logprobs": 5}
         return request
 
-    def _with_retries(self, request: dict[str, object], tokens: int) -> dict[str, Any]:
+    def _with_retries(self, request: dict[str, object], tokens: float) -> dict[str, Any]:
         used, wait = 0.0, FIRST_WAIT
         while not self._closed.wait(max(self._paused_until - time.monotonic(), 0)):
             try:
@@ -150,10 +152,11 @@ class Chat:
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("")
                 return response, bytes(body)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             problem = f"the server cannot be reached ({self._shown(str(error))})"
             if self._dropped is None:
-                raise EntauditError(f"{problem}. Check `endpoint`, and that it runs.") from None
+                advice = setting_at_fault(url, error) or "check `endpoint`, and that it runs"
+                raise EntauditError(f"{problem}; {advice}.") from None
             raise _RetryError(problem) from None
         except httpx.TimeoutException:
             problem = f"no answer within {timeout:g} s; ENTAUDIT_JUDGE_TIMEOUT sets the seconds"
@@ -171,6 +174,8 @@ class Chat:
             case {"choices": [{"message": dict()} as choice, *_]} if response.is_success:
                 return dict(choice)
             case {"error": {"message": said}} | {"error": said} | {"detail": said}:
+                message = str(said)
+            case {"object": "error", "message": said}:
                 message = str(said)
             case _:
                 message = "" if body.lstrip().startswith(b"<") else body.decode(errors="replace")
@@ -192,7 +197,8 @@ class Chat:
         if status in (408, 409, 425, 429) or status >= 500:
             self._pause(response.headers.get("Retry-After", ""), problem)
             raise _RetryError(problem, 0.5 if status == 429 else 1)
-        if status == 403:  # a firewall may dislike one text
+        # A firewall may dislike one text. OpenAI also refuses `logprobs` with this status.
+        if status == 403 and not any(name in message for name in _OPTIONAL):
             raise NoAnswerError(f"{problem}; check ENTAUDIT_API_KEY")
         if not response.is_success:
             raise DeclinedError(problem)
@@ -209,6 +215,16 @@ class Chat:
         message = message.replace(self._key, "[key]") if self._key else message
         printable = "".join(c if c.isprintable() else " " for c in message[:1000])
         return " ".join(printable.replace("`", "'").split())[:300]
+
+
+def _suspect(refusal: DeclinedError, dropped: frozenset[str], guess: bool) -> str:
+    """The parameter to do without next. If there is none, the refusal stands."""
+    left = [name for name in _OPTIONAL if name not in dropped]
+    if named := [name for name in left if name in str(refusal)]:
+        return named[0]
+    if guess and left:
+        return left[0]
+    raise refusal
 
 
 def _text(content: object) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import json
 import math
 import os
@@ -22,6 +21,7 @@ import numpy as np
 from entaudit.concepts.catalogue import Catalogue
 from entaudit.corpus.model import Link
 from entaudit.errors import EntauditError, UsageError
+from entaudit.files.addresses import is_local
 from entaudit.hints.answers import Answers, open_answers
 from entaudit.hints.prompt import prompt, value_of
 from entaudit.progress import Progress
@@ -82,10 +82,7 @@ class Judge:
 
     @property
     def is_local(self) -> bool:
-        with suppress(ValueError):
-            address = ipaddress.ip_address(self.host)
-            return address.is_loopback or address.is_unspecified
-        return self.host == "localhost"
+        return is_local(self.endpoint)
 
     def urls(self) -> list[str]:
         """Where the chat may be, the likeliest first."""
@@ -158,8 +155,7 @@ def _ask(
     from entaudit.hints.chat import Chat, DeclinedError, NoAnswerError  # httpx is slow to load
 
     workers = AT_ONCE_LOCALLY if judge.is_local else AT_ONCE
-    # A proxy would take texts for a local server off the machine.
-    chat = Chat(judge.model, judge.urls(), judge.key(), _timeout(), proxies=not judge.is_local)
+    chat = Chat(judge.model, judge.urls(), judge.key(), _timeout())
     step, kept = "Asking the judge", total - len(waiting)
     answered, refused, failures, last = 0, [], 0, None
     progress(step, kept, total)

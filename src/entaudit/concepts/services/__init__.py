@@ -22,6 +22,9 @@ class ConceptService(Protocol):
     def fetch(self, client: ServiceClient, codes: Sequence[str]) -> Answers:
         """At most `API.batch` codes. An answer of another shape may raise what Python raises."""
 
+    def is_at_address(self, client: ServiceClient) -> bool:
+        """Whether its "no such concept" can be believed, though nothing has been found there."""
+
 
 @cache
 def services() -> list[ConceptService]:

@@ -7,14 +7,16 @@ import re
 import threading
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
-from ipaddress import ip_address
 from time import monotonic
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import httpx
 
 from entaudit.concepts.identifiers import parse
-from entaudit.errors import UsageError
+from entaudit.errors import EntauditError, UsageError
+from entaudit.files.addresses import is_local
+from entaudit.files.http_client import open_client, setting_at_fault
 from entaudit.files.retry_after import seconds_to_wait
 
 ATTEMPTS = 3
@@ -48,6 +50,11 @@ class RefusalError(ServiceError):
     """Others would fail too, for now."""
 
 
+class WrongAddressError(RefusalError):
+    def __init__(self, api: Api, sign: str) -> None:
+        super().__init__(f"it is not at this address ({sign}); set {api.url_variable}")
+
+
 class RequestClock:
     """The clock by which requests wait, and the signal that ends their waiting."""
 
@@ -67,8 +74,8 @@ class ServiceClient:
         self.key = os.environ.get(api.key_variable, "").strip() if api.key_variable else ""
         self.contact = re.sub(r"[^ -'*-~]", "", os.environ.get(CONTACT, "")).strip()
         self._url = (os.environ.get(api.url_variable, "").strip() or api.url).rstrip("/")
-        self._local = _is_local(self._url, api)
-        if self.key and not (self._local or self._url.startswith("https:")):
+        _check_address(self._url, api)
+        if self.key and not (is_local(self._url) or self._url.startswith("https:")):
             raise UsageError(f"{api.url_variable} must start with https://, since a key is sent.")
         if self.key:
             for name in ("httpx", "httpcore.http11"):
@@ -80,15 +87,17 @@ class ServiceClient:
             self._http.close()
 
     def get(self, path: str, parameters: Mapping[str, str | int]) -> tuple[int, dict[str, Any]]:
-        """A JSON object, with its status: 200 or 404."""
+        """A JSON object, with its status: 200 or 404. A wrong address may give a 404 too."""
         for attempt in range(ATTEMPTS):
             self._await_turn()
             try:
                 response, content = self._send(path, parameters)
             except httpx.TimeoutException:
                 problem = f"no answer within {TIMEOUT:g} s"
-            except httpx.HTTPError:
+            except httpx.HTTPError as error:
                 problem = "it cannot be reached, or the connection broke"
+                if advice := setting_at_fault(self._url, error):
+                    problem += f"; {advice}"
             else:
                 status = response.status_code
                 asked = seconds_to_wait(response.headers.get("Retry-After", ""))
@@ -120,7 +129,8 @@ class ServiceClient:
         query = {**parameters, "apiKey": self.key} if self.key else parameters
         deadline, body = monotonic() + TIMEOUT, bytearray()
         try:
-            with self._http.stream("GET", self._url + path, params=query) as response:
+            url = self._url + path
+            with self._http.stream("GET", url, params=query, timeout=TIMEOUT) as response:
                 for piece in response.iter_bytes():
                     body += piece
                     if len(body) > MOST_BYTES:
@@ -138,12 +148,11 @@ class ServiceClient:
     def _connect(self) -> httpx.Client:
         about = self.contact or "audits of entity links"
         agent = f"entaudit/{version('entaudit')} ({about}) httpx/{httpx.__version__}"
-        return httpx.Client(
-            headers={"User-Agent": agent, "Accept": "application/json, */*;q=0.5"},
-            timeout=TIMEOUT,
-            follow_redirects=False,
-            trust_env=not self._local,
-        )
+        headers = {"User-Agent": agent, "Accept": "application/json, */*;q=0.5"}
+        try:
+            return open_client(self._url, headers)
+        except EntauditError as error:
+            raise RefusalError(str(error)) from None
 
     def _checked(self, status: int, content: dict[str, Any] | None) -> dict[str, Any]:
         if status in (200, 404) and content:
@@ -152,9 +161,7 @@ class ServiceClient:
             advice = f"check {self.api.key_variable}" if self.key else f"try setting {CONTACT}"
             raise RefusalError(f"it refuses (HTTP {status}); {advice}")
         if status in (404, 410) or 300 <= status < 400:
-            raise RefusalError(
-                f"it is not at this address (HTTP {status}); set {self.api.url_variable}"
-            )
+            raise WrongAddressError(self.api, f"HTTP {status}")
         raise ServiceError(f"it does not take the request (HTTP {status})")
 
 
@@ -171,17 +178,13 @@ def texts(values: Iterable[str | None]) -> list[str]:
     return list(filter(None, stripped))
 
 
-def _is_local(url: str, api: Api) -> bool:
+def _check_address(url: str, api: Api) -> None:
     try:
-        address = httpx.URL(url)
-    except httpx.InvalidURL:
+        address = httpx.URL(urlsplit(url).geturl())  # Each refuses some that the other takes.
+    except (httpx.InvalidURL, ValueError):
         address = httpx.URL()
     if address.scheme not in ("http", "https") or not address.host or address.query:
         raise UsageError(f"{api.url_variable} must be an address such as {api.url}.")
-    try:
-        return ip_address(address.host).is_loopback
-    except ValueError:
-        return address.host == "localhost"
 
 
 def _hide_key(record: logging.LogRecord) -> bool:

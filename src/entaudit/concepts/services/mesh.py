@@ -18,6 +18,7 @@ API = Api("MeSH", "https://id.nlm.nih.gov/mesh/sparql", batch=20, interval=0.5)
 ROWS = 1000
 
 _MESH = "http://id.nlm.nih.gov/mesh/"
+_WELL_KNOWN = "D000001"
 _QUERY = """PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 PREFIX mesh: <http://id.nlm.nih.gov/mesh/>
 PREFIX v: <http://id.nlm.nih.gov/mesh/vocab#>
@@ -43,6 +44,11 @@ def fetch(client: ServiceClient, codes: Sequence[str]) -> Answers:
     for row in _rows(client, _QUERY % " ".join(f"mesh:{code}" for code in codes)):
         said[row["record"]][row["role"]].append((row.get("other", ""), row["text"]))
     return {code: _entry(code, roles) if roles else None for code, roles in said.items()}
+
+
+def is_at_address(client: ServiceClient) -> bool:
+    """Any other SPARQL endpoint would answer the query too, with no rows."""
+    return fetch(client, [_WELL_KNOWN])[_WELL_KNOWN] is not None
 
 
 def _entry(code: str, roles: dict[str, list[tuple[str, str]]]) -> ConceptEntry:

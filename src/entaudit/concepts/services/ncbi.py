@@ -37,6 +37,11 @@ def fetch(client: ServiceClient, codes: Sequence[str]) -> Answers:
     return answers
 
 
+def is_at_address(client: ServiceClient) -> bool:
+    """It says in words of its own that it lacks an id."""
+    return True
+
+
 def _gene(concept_id: str, summary: Any) -> ConceptEntry:
     description, organism = summary.get("description"), summary.get("organism") or {}
     aliases = summary.get("otheraliases", "").split(", ")

@@ -11,6 +11,8 @@ from entaudit.concepts.services._client import MOST_PAGES, Api, ServiceClient, S
 
 API = Api("OLS", "https://www.ebi.ac.uk/ols4/api", batch=1, interval=0.2)
 
+_WELL_KNOWN = "http://purl.obolibrary.org/obo/BFO_0000001"
+
 
 def code(concept_id: str) -> str | None:
     uri = ontology_uri(concept_id)
@@ -19,6 +21,12 @@ def code(concept_id: str) -> str | None:
 
 def fetch(client: ServiceClient, codes: Sequence[str]) -> Answers:
     return {uri: _entry(client, uri) for uri in codes}
+
+
+def is_at_address(client: ServiceClient) -> bool:
+    """Any page of terms shows that, even an empty one: a private instance has few ontologies."""
+    status, content = client.get("/terms", {"iri": _WELL_KNOWN, "size": 1})
+    return status == 200 and "page" in content
 
 
 def _entry(client: ServiceClient, uri: str) -> ConceptEntry | None:
@@ -54,8 +62,7 @@ def _reference(term: Any) -> tuple[str, str]:
 def _terms(client: ServiceClient, path: str, **parameters: str) -> Iterator[Any]:
     for page in range(MOST_PAGES):
         status, content = client.get(path, {**parameters, "size": 100, "page": page})
-        # A wrong address gets a 404 in JSON too, but with another message.
-        if status == 404 and "not found" in content["message"].lower():
+        if status == 404:
             return
         if content["page"]["totalElements"]:
             yield from content["_embedded"]["terms"]

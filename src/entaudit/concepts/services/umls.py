@@ -9,6 +9,7 @@ from entaudit.concepts.services._client import MOST_PAGES, Api, ServiceClient, c
 
 API = Api("UMLS", "https://uts-ws.nlm.nih.gov/rest", 1, interval=0.06, key_variable="UMLS_API_KEY")
 
+_WELL_KNOWN = "C0009044"  # the example in its documentation
 _LANGUAGES = (
     "CZE",
     "DUT",
@@ -33,6 +34,11 @@ def code(concept_id: str) -> str | None:
 
 def fetch(client: ServiceClient, codes: Sequence[str]) -> Answers:
     return {cui: _entry(client, cui) for cui in codes}
+
+
+def is_at_address(client: ServiceClient) -> bool:
+    status, content = client.get(f"/content/current/CUI/{_WELL_KNOWN}", {})
+    return status == 200 and "result" in content
 
 
 def _entry(client: ServiceClient, cui: str) -> ConceptEntry | None:

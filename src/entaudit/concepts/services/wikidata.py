@@ -24,6 +24,11 @@ def fetch(client: ServiceClient, codes: Sequence[str]) -> Answers:
     return {q: entity and _entry(q, entity) for q, entity in entities.items()}
 
 
+def is_at_address(client: ServiceClient) -> bool:
+    """It says in words of its own that it lacks an id."""
+    return True
+
+
 def _entities(client: ServiceClient, ids: list[str], **more: str) -> dict[str, Any]:
     entities: dict[str, Any] = {}
     while asked := [q for q in ids if q not in entities]:
