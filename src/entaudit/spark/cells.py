@@ -49,7 +49,7 @@ def _is_plain(cell: Column, nil: Collection[str]) -> Column:
     """It ends in a digit, and lacks what each marker that does so has."""
     last = functions.substring(cell.cast("binary"), -1, 1)
     plain = last.between(functions.lit(b"0"), functions.lit(b"9"))
-    plain &= ~cell.endswith("-1") & ~cell.contains("NIL")
+    plain &= ~cell.endswith("-1") & ~cell.contains("NIL") & ~cell.contains("AUTO:")
     worded = functions.lower(cell).contains("unknown") | cell.contains("/notInWiki/")
     plain &= ~((cell.contains("w") | cell.contains("W")) & worded)
     for spelling in nil:

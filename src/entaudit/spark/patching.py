@@ -6,26 +6,28 @@ decides is then joined to the table.
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from pyspark.sql import Column, DataFrame, Row, Window, functions, types
 
-from entaudit.concepts.identifiers import split_composite
+from entaudit.corpus.identity import Identity, IdStatements
 from entaudit.corpus.model import NIL, Mention
-from entaudit.corpus.patch.apply import Applied
+from entaudit.corpus.patch.apply import Applied, identity_from
 from entaudit.corpus.patch.locate import locate
 from entaudit.corpus.patch.patch_file import read_changes
 from entaudit.corpus.patch.rule_file import holds_rules, read_rules
 from entaudit.corpus.patch.rule_matching import match_rules
 from entaudit.corpus.patch.spellings import tails_of
+from entaudit.corpus.patch.vetting import check_replacements
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot, temporary_snapshot
 from entaudit.corpus.snapshot.occurrences import numbered
 from entaudit.corpus.source import InMemorySource, Source
-from entaudit.errors import InputError
+from entaudit.errors import InputError, UsageError
+from entaudit.files import floats
 from entaudit.files.data_frames import TableLike, path_of
 from entaudit.spark import cells
 from entaudit.spark.session import reporting
@@ -43,15 +45,18 @@ def corrected(
         table = SparkTable(name, frame, source.columns)
         if "concept" not in table.roles:
             raise InputError(name, "it has no column of concepts to correct.")
+        identity = identity_from([Path(path) for path in source.concepts], source.encoding)
         if holds_rules(path := path_of(patch, "patch")):
-            rows, applied = _by_rules(path, table, source)
+            if leave_absent:
+                raise UsageError("Rules name no links, so none can be absent. Leave out `partial`.")
+            rows, applied = _by_rules(path, table, source, identity)
         else:
-            rows, applied = _by_patch(path, table, source, leave_absent)
+            rows, applied = _by_patch(path, table, source, leave_absent, identity)
         return _rewritten(table, rows), applied
 
 
 def _by_patch(
-    patch: Path, table: SparkTable, source: Source, leave_absent: bool
+    patch: Path, table: SparkTable, source: Source, leave_absent: bool, identity: Identity
 ) -> tuple[DataFrame, Applied]:
     changes = read_changes(patch)
     link_id, doc_id = (cells.trimmed(table.role(role)) for role in ("id", "doc_id"))
@@ -79,10 +84,12 @@ def _by_patch(
     listed = [row for row in sorted(copies) for _ in range(copies[row])]
     local = replace(source, paths=[InMemorySource(table.name, partial(table.records, listed))])
     concepts = {concept for c in changes for concept in (c.concept, c.replacement)}
-    with temporary_snapshot(local, known=concepts.__contains__) as snapshot:
+    known = _kept_as_written(concepts, _has_float_concepts(table))
+    with temporary_snapshot(local, known=known) as snapshot:
         edits, already, elsewhere = locate(
-            changes, patch, snapshot, [Path(table.name)], leave_absent
+            changes, patch, snapshot, [Path(table.name)], leave_absent, identity
         )
+        check_replacements(patch, changes, snapshot)
     new = defaultdict(list)
     for edit in edits.get(0, ()):
         new[listed[edit.row]].append(edit.replacement)
@@ -93,8 +100,20 @@ def _by_patch(
 
 def _with_floats(ids: Collection[str]) -> set[str]:
     """With and without the `.0` that pandas may have added, to the patch or to the table."""
-    short = {name.removesuffix(".0") for name in ids if name}
-    return short | {f"{name}.0" for name in short}
+    short = {floats.as_whole(name) for name in ids if name}
+    return short | set(map(floats.as_float, short))
+
+
+def _has_float_concepts(table: SparkTable) -> bool:
+    """Whether every concept with a digit is like `673.0`. The rows that come back cannot tell."""
+    concept = cells.trimmed(table.role("concept"))
+    others = table.frame.where(concept.rlike("[0-9]") & ~concept.rlike(f"^{floats.PATTERN}$"))
+    return not others.take(1)
+
+
+def _kept_as_written(concepts: Collection[str], are_floats: bool) -> Callable[[str], bool]:
+    """The test of what is a concept as it stands, and neither a marker nor a float."""
+    return lambda concept: concept in concepts or (not are_floats and floats.is_float(concept))
 
 
 def _joined(table: SparkTable, new: dict[str, list[str]], copies: dict[str, int]) -> DataFrame:
@@ -135,10 +154,13 @@ class _Tallied(Snapshot):
             WHERE concept IS NOT NULL GROUP BY 1 ORDER BY 2, 1""")
 
 
-def _by_rules(patch: Path, table: SparkTable, source: Source) -> tuple[DataFrame, Applied]:
-    rules = read_rules(patch)
+def _by_rules(
+    patch: Path, table: SparkTable, source: Source, identity: Identity
+) -> tuple[DataFrame, Applied]:
+    rules, are_floats = read_rules(patch, identity), _has_float_concepts(table)
+    identity = identity.knowing(IdStatements(floats=are_floats))
     concepts = {concept for rule in rules for concept in (rule.concept, rule.replacement)}
-    tails = tails_of({*concepts, *(part for c in concepts for part in split_composite(c))})
+    tails = tails_of(concepts, identity)
     mention, label, concept = (
         functions.coalesce(table.role(role), functions.lit(""))
         for role in ("mention", "label", "concept")
@@ -153,9 +175,10 @@ def _by_rules(patch: Path, table: SparkTable, source: Source) -> tuple[DataFrame
     records = [Mention(None, m, c, label, extra={"links": str(n)}) for m, label, c, n in found]
     local = Source([InMemorySource(table.name, lambda: records)], nil=source.nil)
     links = [row[3] for row in found]
-    with temporary_snapshot(local, known=concepts.__contains__) as snapshot:
+    with temporary_snapshot(local, known=_kept_as_written(concepts, are_floats)) as snapshot:
+        check_replacements(patch, [rule for rule in rules if rule.use], snapshot)
         tallied = _Tallied(snapshot.folder) if found else snapshot
-        (edits, already, _), uses = match_rules(rules, tallied, [Path()], links)
+        (edits, already, _), uses = match_rules(rules, tallied, [Path()], links, identity)
     counts, new = Counter[str](), []
     for edit in edits.get(0, ()):
         counts[edit.replacement] += links[edit.row]
