@@ -11,7 +11,7 @@ from entaudit.annotation.sampled_passages import SampledPassage
 from entaudit.annotation.verdicts import Entry, JudgedMention
 from entaudit.audit.base import BaseAudit
 from entaudit.audit.merging import Imported
-from entaudit.audit.recall import exporting
+from entaudit.audit.recall import exporting, label_studio
 from entaudit.audit.recall.gold import GoldSample, write_gold
 from entaudit.audit.recall.importing import PassageFile
 from entaudit.audit.recall.records import PassageRecords
@@ -76,17 +76,29 @@ class RecallAudit(BaseAudit[SampledPassage]):
         annotator: str | None = None,
         force: bool = False,
     ) -> int:
-        """Write `next_passages` for another tool to annotate, and return how many there are."""
-        exporting.check_extension(Path(path))
-        records, rules = self._records, paragraphs(self.guidelines, self.rulings.in_force())
+        """Write `next_passages` for another tool to annotate, and return how many there are.
+
+        Beside a .json file goes the labeling configuration that Label Studio needs for it.
+        """
+        path, records = Path(path), self._records
+        exporting.check_extension(path)
+        guidelines = "\n\n".join(paragraphs(self.guidelines, self.rulings.in_force()))
         with records.current():
             passages, decision = self._next(batch, annotator), self._is_deciding(batch, annotator)
-            tasks = [
-                exporting.task(records, passage, annotator, decision, () if number else rules)
-                for number, passage in enumerate(passages)
-            ]
+            tasks = exporting.tasks(
+                records,
+                passages,
+                extension=path.suffix.lower(),
+                annotator=annotator,
+                decision=decision,
+                guidelines=guidelines,
+            )
         with records.output(path, force) as draft:
             exporting.write_records(draft, tasks)
+            if beside := label_studio.configuration_path(path):
+                xml = label_studio.configuration(self.passages.labels, records.linked)
+                with records.output(beside, force) as configuration:
+                    configuration.write_text(xml, encoding="utf-8")
         return len(tasks)
 
     def judge(
@@ -129,12 +141,18 @@ class RecallAudit(BaseAudit[SampledPassage]):
         columns: Mapping[str, str] | None = None,
         sender: Person | None = None,
         done: bool = False,
+        confirm_deletions: bool = False,
     ) -> Imported:
-        """Merge annotated passages, all or nothing. With `done`, all count as read."""
+        """Merge annotated passages, all or nothing. With `done`, all count as read.
+
+        A file that deletes every mention, or every overlapping one, needs `confirm_deletions`.
+        """
         if columns:
             raise UsageError("The fields of a passage have fixed names, so omit `columns`.")
         self._records.log.refresh()
         file = PassageFile(path_of(path, "path"), self._records, annotator, encoding, model, done)
+        if not confirm_deletions:
+            file.check_deletions()
         return self._merge(file, sender)
 
     def export_verdicts(

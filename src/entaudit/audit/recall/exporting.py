@@ -6,6 +6,7 @@ from typing import Any
 
 from entaudit.annotation.sampled_passages import SampledPassage
 from entaudit.annotation.verdicts import ERRORS, Entry, JudgedMention, Verdict
+from entaudit.audit.recall import doccano, label_studio
 from entaudit.audit.recall.records import PassageRecords
 from entaudit.corpus.context import CONTEXT_CHARACTERS
 from entaudit.corpus.model import Span
@@ -38,33 +39,56 @@ def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
     write_rows(path, list(rows[0]) if rows else [], rows)
 
 
-def task(
+def tasks(
     records: PassageRecords,
-    passage: SampledPassage,
+    passages: Sequence[SampledPassage],
+    *,
+    extension: str,
     annotator: str | None,
     decision: bool,
-    rules: Sequence[str],
+    guidelines: str,
+) -> list[dict[str, Any]]:
+    """Records of passages to judge. Label Studio can load those for .json, and doccano the rest."""
+    found: list[dict[str, Any]] = []
+    for passage in passages:
+        task = _task(records, passage, annotator, decision)
+        if guidelines and not found:
+            task["meta"]["guidelines"] = guidelines
+        if extension == label_studio.EXTENSION:
+            task |= label_studio.task_fields(task, passage, guidelines)
+        else:
+            task["label"] = doccano.labels(passage)
+        found.append(task)
+    return found
+
+
+def _task(
+    records: PassageRecords, passage: SampledPassage, annotator: str | None, decision: bool
 ) -> dict[str, Any]:
     """A passage to judge. Only the lead's decision comes with what annotators said."""
     spans = [_span(passage, mention) for mention in passage.mentions]
     for span, mention in zip(spans, passage.mentions, strict=True):
         if mention.concept:
             span["concept_name"] = records.catalogue.name(mention.concept, mention.label)
+    text = passage.own_text(passage.mentions)
+    end = passage.start + len(text)
     meta: dict[str, Any] = {
         "before": passage.text[max(passage.start - CONTEXT_CHARACTERS, 0) : passage.start],
-        "after": passage.text[passage.end : passage.end + CONTEXT_CHARACTERS],
+        "after": passage.text[end : end + CONTEXT_CHARACTERS],
         "labels_in_scope": ", ".join(records.summary.labels),
     }
-    if rules:
-        meta["guidelines"] = "\n\n".join(rules)
     if decision:
         meta["versions"] = {
             vote.annotator: [_span(passage, mention) for mention in vote.mentions or ()]
             for vote in records.log.votes(passage.position)
         }
     return {
-        **_passage(records, passage, passage.own_text(), spans),
-        **{"done": False, "annotator": annotator, "note": "", "decision": decision, "meta": meta},
+        **_passage(records, passage, text, spans),
+        "done": False,
+        "annotator": annotator,
+        "note": "",
+        "decision": decision,
+        "meta": meta,
     }
 
 
