@@ -45,9 +45,12 @@ def spans_of(item: Any) -> tuple[Span, ...]:
 
 def stated_spans(item: Any) -> tuple[Span, ...]:
     """As `spans_of`, but none for an object whose offsets are absent or null."""
-    if isinstance(item, dict) and all(item.get(key) is None for key in _PLACE_STARTS):
-        return ()
-    return spans_of(item)
+    if not isinstance(item, dict):
+        return spans_of(item)
+    for key in _PLACE_STARTS:
+        if item.get(key) is not None:
+            return spans_of(item)
+    return ()
 
 
 def field_text(value: Any) -> str:

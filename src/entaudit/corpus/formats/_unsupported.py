@@ -119,13 +119,13 @@ def _kind(path: Path, encoding: str) -> str | None:
 
 
 def _starts_without_header(head: str) -> bool:
-    """Whether each of the first lines has several cells, and a number or an id among them."""
+    """Whether most of the first lines have several cells, and each such a number or an id."""
     if head.lstrip().startswith(("{", "[", "<")):
         return False
     lines = [line for line in head.splitlines()[:HEADER_WITHIN] if line.strip()]
     if len(head) == _HEAD:
         del lines[-1:]  # it may be cut short
-    rows = [re.split("[\t,;|]", line) for line in lines]
-    return bool(rows) and all(
-        len(cells) > 1 and any(is_number(cell) or is_id(cell) for cell in cells) for cells in rows
-    )
+    split = (re.split("[\t,;|]", line.replace('"', "")) for line in lines)
+    rows = [cells for cells in split if len(cells) > 1]
+    has_values = all(any(is_number(cell) or is_id(cell) for cell in cells) for cells in rows)
+    return has_values and 2 * len(rows) > len(lines)
