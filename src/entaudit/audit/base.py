@@ -20,7 +20,7 @@ from entaudit.sampling.standing import State
 from entaudit.sampling.targets import Margin
 from entaudit.wording import plural
 
-NO_HINTS = {"hints": [], "known": 0, "known_correct": 0, "unmatched": 0}
+NO_HINTS = {"hints": [], "known": 0, "known_correct": 0, "unmatched": 0, "uncompared": 0}
 
 
 class BaseAudit(Generic[T]):
@@ -73,8 +73,12 @@ class BaseAudit(Generic[T]):
 
     @property
     def hinted(self) -> dict[str, Any]:
-        """The names of the `hints`, and the counts of known links and of `unmatched` rows."""
-        return self._records.store.fact("hinted") or dict(NO_HINTS)
+        """The names of the `hints`, and the counts of known links and of `unmatched` rows.
+
+        `uncompared` counts the links whose gold has no concept, or is of another vocabulary.
+        """
+        stored: dict[str, Any] = self._records.store.fact("hinted") or {}
+        return NO_HINTS | stored
 
     def verdicts(self, annotator: str | None = None) -> list[tuple[T, Entry]]:
         """Everyone's current verdicts, or one person's, oldest first."""

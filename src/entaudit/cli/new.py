@@ -168,6 +168,11 @@ def new(
         correct = hinted["known_correct"]
         say(f"Links with a known verdict: {hinted['known']:,}, of which {correct:,} correct.")
         say(f"Known rows that match no link: {hinted['unmatched']:,}.")
+        if hinted["uncompared"]:
+            say(
+                "Links that are sampled as usual, since their gold has no concept or is of another "
+                f"vocabulary: {hinted['uncompared']:,}."
+            )
     command = "status" if status.done else "serve"
     print_text(
         status.caveat,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from entaudit.corpus.formats import offset
+from entaudit.corpus.identity import IdStatements
 from entaudit.corpus.markers import is_marker
 from entaudit.corpus.references import reference_in
 from entaudit.corpus.snapshot import places
@@ -16,6 +17,7 @@ from entaudit.corpus.source import Source
 from entaudit.corpus.verdict_sheets import as_filled_in
 from entaudit.corpus.verdict_words import UNSURE, VERDICTS, flag, read_verdict
 from entaudit.errors import EntauditError, InputError
+from entaudit.files import floats
 from entaudit.files.streams import suffix
 from entaudit.files.table_reader import (
     Layout,
@@ -35,13 +37,14 @@ _HEADERS = [
     for place in (("link_id",), ("id",), ("doc_id", "start"))
 ]
 _COLUMNS = ("link_id", "doc_id", "gold_concept")
+_IDS = ("link_id", "id", "doc_id")
+_CONCEPTS = ("concept", "replacement", "gold_concept")
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", "")
 # Beside such a column, `concept` is what was judged, and taking it for gold would pass every link.
 _JUDGING = re.compile(
     r"verdict|(?<![a-z])(?:in)?correct|judge?ment|replacement"
     r"|^(?:is.?)?(?:wrong|valid|error|right|ok)$|^gold$|^(?:gold|true).?(?:concept|id|uri|cui)"
 )
-_FLOAT = re.compile(r"\d+\.0")
 
 
 class Said(NamedTuple):
@@ -63,14 +66,16 @@ class KnownRows(NamedTuple):
     gold: list[Placed]
     tabular: bool = True
     """Whether the file could as well be a list of judged links."""
+    statements: IdStatements = IdStatements()
+    """What the gold says about its own ids."""
 
 
 def read_rows(snapshot: Snapshot, path: Path, encoding: str, progress: Progress) -> KnownRows:
     layout = _layout(path, encoding)
     if layout and _has_verdicts(layout):
-        rows = (_said(path, *row) for row in _table(path, layout, encoding))
+        rows = (_said(path, *row) for row in _table(snapshot, path, layout, encoding))
         return KnownRows([row for row in rows if row], [])
-    nil, table = snapshot.summary.nil, _table(path, layout, encoding) if layout else []
+    nil, table = snapshot.summary.nil, _table(snapshot, path, layout, encoding) if layout else []
     _refuse_judged(path, (), _holding_verdicts([cells for _, cells, _ in table]))
     if layout and ("link_id" in layout.required or "mention" not in layout.names):
         _refuse_judged(path, layout.names)
@@ -80,16 +85,22 @@ def read_rows(snapshot: Snapshot, path: Path, encoding: str, progress: Progress)
             for row in gold
         ]
         return KnownRows([], gold)
-    # What the corpus has as a concept, such as the film `None`, is one in the gold too.
-    concepts = cache(lambda: {concept for concept, _ in snapshot.concepts() if is_marker(concept)})
+    markers = cache(lambda: {concept for concept, _ in snapshot.concepts() if is_marker(concept)})
+
+    def is_concept(value: str) -> bool:
+        """The film `None` or the code `250.0` is one in the gold, if the corpus has such ids."""
+        if floats.is_float(value):
+            return not snapshot.takes_for_floats([value])
+        return value in markers()
+
     source = Source([path], encoding=encoding, nil=nil)
     try:
-        with temporary_snapshot(source, progress, lambda value: value in concepts()) as theirs:
+        with temporary_snapshot(source, progress, is_concept) as theirs:
             _refuse_judged(path, theirs.summary.columns)
             if theirs.summary.hash == snapshot.summary.hash:
                 raise InputError(path, "this is the corpus itself, which cannot be its own gold.")
             tabular = layout is not None or suffix(path) == ".parquet"
-            return KnownRows([], places.mentions(theirs), tabular)
+            return KnownRows([], places.mentions(theirs), tabular, theirs.statements())
     except MissingColumnsError as error:
         problem = (
             "this holds neither verdicts nor gold links. A table needs the column link_id or id, "
@@ -136,7 +147,9 @@ def _refuse_judged(path: Path, columns: Iterable[str], judged: Iterable[str] = (
         )
 
 
-def _table(path: Path, layout: Layout, encoding: str) -> list[tuple[int, dict[str, str], Placed]]:
+def _table(
+    snapshot: Snapshot, path: Path, layout: Layout, encoding: str
+) -> list[tuple[int, dict[str, str], Placed]]:
     rows = [
         (
             line,
@@ -149,12 +162,12 @@ def _table(path: Path, layout: Layout, encoding: str) -> list[tuple[int, dict[st
     ]
     if _has_verdicts(layout):
         rows = as_filled_in(path, rows)
-    for name in ("link_id", "id", "doc_id"):
-        # pandas writes 7 as 7.0, but only a whole column tells: among 7.1 and 7.2, it is no 7.
+    for name in (*_IDS, *_CONCEPTS):
+        are_floats = floats.are_floats if name in _IDS else snapshot.takes_for_floats
         filled = [cells for _, cells in rows if cells.get(name)]
-        if all(_FLOAT.fullmatch(cells[name]) for cells in filled):
+        if are_floats(cells[name] for cells in filled):
             for cells in filled:
-                cells[name] = cells[name].removesuffix(".0")
+                cells[name] = floats.as_whole(cells[name])
     return [(line, cells, _about(path, line, cells)) for line, cells in rows]
 
 
