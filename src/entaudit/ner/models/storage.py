@@ -44,7 +44,7 @@ def save(tagger: Tagger, folder: Path, force: bool = False) -> None:
         "triggers": tagger.triggers,
         "vector_words": tagger.vectors.words if tagger.vectors else None,
     }
-    with staged(folder.resolve()) as draft:
+    with staged(folder.resolve(), merge=True) as draft:
         draft.mkdir()
         (draft / "model.json").write_text(json.dumps(record), encoding="utf-8")
         (draft / "model.safetensors").write_bytes(safetensors.torch.save(tensors))
