@@ -28,6 +28,8 @@ class Block(NamedTuple):
     tags: tuple[str, ...]
     line: int
     id: str | int | None = None
+    comments: tuple[str, ...] = ()
+    """The lines `# key = value` that stand before it."""
 
 
 def read_tokens(path: Path, lines: Iterator[str], tagged: bool) -> Iterator[Block]:
@@ -76,17 +78,19 @@ def _read_columns(path: Path, lines: Iterator[str], tagged: bool) -> Iterator[Bl
         require_tokens_first(path, rows)
     tokens: list[str] = []
     tags: list[str] = []
+    comments: list[str] = []
     start = 0
     for number, line in enumerate(chain(head, lines), 1):
         if not line or line.startswith(DOCUMENT_START):
             if tokens:
-                yield Block(tuple(tokens), tuple(tags), start)
-                tokens, tags = [], []
+                yield Block(tuple(tokens), tuple(tags), start, comments=tuple(comments))
+                tokens, tags, comments = [], [], []
             if line:
                 yield Block(DOCUMENT_START, (), number)
             continue
         if not tokens:
             if is_comment(line):
+                comments.append(line)
                 continue
             start = number
         cells = cells_in(line)
@@ -113,7 +117,7 @@ def _read_columns(path: Path, lines: Iterator[str], tagged: bool) -> Iterator[Bl
             )
         tokens.append(cells[0].strip(" "))
     if tokens:
-        yield Block(tuple(tokens), tuple(tags), start)
+        yield Block(tuple(tokens), tuple(tags), start, comments=tuple(comments))
 
 
 def _rows(lines: Iterable[str]) -> list[list[str]]:

@@ -17,6 +17,8 @@ MOST_TYPES = 200
 MOST_TOKENS = 10_000
 """In a sentence that is learnt from."""
 _BREAKS_COLUMNS = re.compile(r"[\t\r\n]|^ *$")
+_SENTENCE_ID = re.compile(r"# +(?:sent_)?id = (.+)")
+_COLUMN_NAMES = re.compile(r"# +global\.columns =")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,16 @@ class Sentence:
     """Its own, or its document's."""
     origin: TextPlace | None = field(default=None, compare=False, repr=False)
     """None if it came as tokens."""
+    comments: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """The lines `# key = value` that stood before it in a file of columns."""
+
+    @property
+    def own_id(self) -> str | int | None:
+        """The id that it had in a file of tokens: in a field `id`, or in a comment `sent_id`."""
+        if self.id is not None:
+            return self.id
+        stated = filter(None, map(_SENTENCE_ID.fullmatch, self.comments))
+        return next((match[1] for match in stated), None)
 
 
 def write_sentences(
@@ -69,16 +81,26 @@ def fits_columns(sentence: Sentence) -> bool:
 def _as_text(path: Path, sentence: Sentence) -> str:
     tokens, tags = sentence.tokens, sentence.tags
     if is_jsonl(path):
-        record: dict[str, object] = {} if sentence.id is None else {"id": sentence.id}
+        record: dict[str, object] = {} if sentence.own_id is None else {"id": sentence.own_id}
         record |= {"tokens": tokens, "tags": tags}
         if sentence.origin:
             record["offsets"] = sentence.origin.spans
+        if sentence.comments:
+            record["comments"] = sentence.comments
         return json.dumps(record, ensure_ascii=False)
     if not fits_columns(sentence):
         problem = f"columns cannot hold the blank token, tab or line break in {tokens!r:.200}"
         raise InputError(path, f"{problem}; write a .jsonl file")
     lines = map("\t".join, zip(tokens, tags, strict=True)) if tags else tokens
-    return "".join(f"{line}\n" for line in lines)
+    return "".join(f"{line}\n" for line in (*_comments(sentence), *lines))
+
+
+def _comments(sentence: Sentence) -> list[str]:
+    """The comments to write above a sentence's columns."""
+    if sentence.id is not None and sentence.origin is None:  # It came as a row of tokens.
+        return [f"# sent_id = {' '.join(str(sentence.id).split())}".rstrip()]
+    # The names of the input's columns would be untrue of these.
+    return [comment for comment in sentence.comments if not _COLUMN_NAMES.match(comment)]
 
 
 def inked(*texts: str) -> str:

@@ -152,7 +152,7 @@ def tag_file(
     tokens = [sentence.tokens for sentence in sentences]
     if mentions:
         found = tagger.predict(tokens, progress)
-        write_mentions(output, [s.origin for s in sentences if s.origin], found, force)
+        write_mentions(output, sentences, found, force)
         tags = [spell(each.mentions, len(own)) for each, own in zip(found, tokens, strict=True)]
     else:
         tags = tagger.tag(tokens, progress)

@@ -54,7 +54,7 @@ def read_blocks(
         with open_text(path, encoding) as lines:
             blocks = list(read_tokens(path, lines, tagged))
     return [
-        Sentence(block.tokens, block.tags, line=block.line, id=block.id)
+        Sentence(block.tokens, block.tags, line=block.line, id=block.id, comments=block.comments)
         for block in blocks
         if block.tokens and (markers or block.tokens != DOCUMENT_START)
     ]
