@@ -14,6 +14,7 @@ from entaudit.audit import exporting
 from entaudit.audit.base import BaseAudit
 from entaudit.audit.corpus_names import still_missing
 from entaudit.audit.corrections import Corrections
+from entaudit.audit.forecast import smallest_margin
 from entaudit.audit.importing import VerdictFile
 from entaudit.audit.merging import Imported
 from entaudit.audit.recall.audit import RecallAudit
@@ -26,7 +27,7 @@ from entaudit.corpus.source import PathLike
 from entaudit.errors import UsageError, expect
 from entaudit.files.data_frames import TableLike, path_of
 from entaudit.progress import Progress, silent
-from entaudit.sampling.settings import SMALLEST_MARGIN, check_margin
+from entaudit.sampling.settings import check_margin
 
 
 class Audit(BaseAudit[Link]):
@@ -184,7 +185,7 @@ class Audit(BaseAudit[Link]):
         if len(self.corpus.strata) == 1:
             number = None
         question = self._records.question
-        check_margin(margin, SMALLEST_MARGIN * question.parts[0].scale / (2 if self.versus else 1))
+        check_margin(margin, smallest_margin(question))
         if self.settings.cut_off:
             raise UsageError(
                 "A cut-off's tests hold only for the links that were planned. Create another "

@@ -16,6 +16,7 @@ from entaudit.cli.corpus_options import (
     FormatOption,
     NilOption,
     StrataOption,
+    check_columns,
     source_from,
 )
 from entaudit.corpus.summary import Example, Summary
@@ -42,6 +43,7 @@ def inspect(
     from entaudit.corpus.snapshot.folder import inspect_corpus
 
     source = source_from(corpus, documents, format, column, encoding, strata, nil, concepts)
+    check_columns(source)
     with progress_bar() as progress:
         summary = inspect_corpus(source, progress)
     if as_json:
@@ -75,6 +77,7 @@ def convert(
     from entaudit.corpus.convert import convert_corpus
 
     source = source_from(corpus, documents, format, column, encoding, None, nil, concepts)
+    check_columns(source)
     with progress_bar() as progress:
         summary, written = convert_corpus(source, output, progress, force=force)
     if as_json:

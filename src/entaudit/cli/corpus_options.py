@@ -82,6 +82,15 @@ def source_from(
     return named_source(corpus, documents or (), options)
 
 
+def check_columns(*sources: Source) -> None:
+    """Refuse a --column that no file of these corpora, which share the option, has a use for."""
+    in_files = all(isinstance(path, Path) for source in sources for path in source.paths)
+    if in_files and any(source.columns for source in sources):
+        from entaudit.corpus.discover import refuse_idle_columns  # It loads every format.
+
+        refuse_idle_columns(sources)
+
+
 def columns_from(pairs: Sequence[str] | None) -> dict[str, str]:
     columns: dict[str, str] = {}
     for pair in pairs or ():

@@ -8,7 +8,7 @@ import typer
 
 import entaudit
 from entaudit.cli.console import ForceFlag, JsonFlag, print_result, progress_bar
-from entaudit.cli.corpus_options import EncodingOption, source_from
+from entaudit.cli.corpus_options import EncodingOption, columns_from
 from entaudit.cli.status import AuditArgument, opened_audit
 from entaudit.errors import UsageError
 from entaudit.wording import plural
@@ -91,7 +91,7 @@ def import_(
     as_json: JsonFlag = False,
 ) -> None:
     """Read verdicts from a file: all of them or, if anything is amiss, none."""
-    columns = source_from([file], column=column).columns
+    columns = columns_from(column)
     options: dict[str, Any] = {"annotator": annotator, "encoding": encoding, "model": model}
     with opened_audit(audit) as opened:
         if isinstance(opened, entaudit.RecallAudit):

@@ -81,10 +81,12 @@ def new(
     as_json: JsonFlag = False,
 ) -> None:
     """Create an audit of a corpus, and draw its sample."""
+    source = reading.source_from(corpus, documents, format, column, encoding, strata, nil, concepts)
+    reading.check_columns(source)
     with progress_bar() as progress:
         created = entaudit.create_audit(
             audit,
-            reading.source_from(corpus, documents, format, column, encoding, strata, nil, concepts),
+            source,
             entaudit.Settings(
                 design,
                 interval,

@@ -77,7 +77,7 @@ def demo(
         say(f"{folder} audits {audit.corpus.links:,} links of a synthetic corpus.")
         if finished:
             say("Its verdicts and times are simulated.")
-            print_text(*status_text(audit.status()))
+            print_text(*status_text(audit.status(), folder))
         else:
             command = f"entaudit demo {'--versus ' * versus}{'--recall ' * recall}--finished"
             say(f"To see an audit that is already judged: {command}")
