@@ -38,6 +38,8 @@ def next_(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the links or passages that now await a verdict, with their context."""
+    from entaudit.audit.recall.label_studio import configuration_path
+
     with opened_audit(audit) as opened:
         if not true_ids:
             links = opened.write_next(output, batch=batch, annotator=annotator, force=force)
@@ -56,6 +58,8 @@ def next_(
         ]
     if isinstance(opened, entaudit.RecallAudit):
         text += ['Correct the spans of each, and set its "done" to true.'] * bool(links)
+        if links and (configuration := configuration_path(output)):
+            text.append(f"Or import it into Label Studio, with {configuration} as the interface.")
         if links and batch:
             text.append(
                 "That is usually enough, but not always. If the audit is not done after the "
@@ -87,6 +91,10 @@ def import_(
         bool,
         typer.Option("--done", help="Take every passage as read, even if it is not marked done."),
     ] = False,
+    confirm_deletions: Annotated[
+        bool,
+        typer.Option("--confirm-deletions", help="Take passages whose mentions were all deleted."),
+    ] = False,
     encoding: EncodingOption = "utf-8",
     as_json: JsonFlag = False,
 ) -> None:
@@ -95,11 +103,14 @@ def import_(
     options: dict[str, Any] = {"annotator": annotator, "encoding": encoding, "model": model}
     with opened_audit(audit) as opened:
         if isinstance(opened, entaudit.RecallAudit):
-            read = opened.import_verdicts(file, columns=columns, done=done, **options)
+            read = opened.import_verdicts(
+                file, columns=columns, done=done, confirm_deletions=confirm_deletions, **options
+            )
             unread, remark = "Passages not marked done", "edits or a note"
             advice = ' Set "done" to true, or give --done if all were read.'
-        elif done:
-            raise UsageError("--done is for an audit of passages, which --recall creates.")
+        elif done or confirm_deletions:
+            option = "--done" if done else "--confirm-deletions"
+            raise UsageError(f"{option} is for an audit of passages, which --recall creates.")
         else:
             read = opened.import_verdicts(file, columns=columns, **options)
             unread, remark, advice = "Rows without a verdict", "a note or replacement", ""
