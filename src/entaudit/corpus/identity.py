@@ -86,6 +86,7 @@ class Identity:
         self._statements = tuple(statements)
         self._floats = any(stated.floats for stated in self._statements)
         self._meanings = lru_cache(_CACHED)(self._read_meanings)
+        self._rough_codes = lru_cache(_CACHED)(self._read_rough_codes)
         self._keys = lru_cache(_CACHED)(self._read_key)
 
     def knowing(self, statements: IdStatements) -> "Identity":
@@ -100,6 +101,9 @@ class Identity:
         """How two concepts compare. `label` holds for both, unless `other_label` is given."""
         if one == other:
             return Likeness.SAME
+        # Most pairs are plainly different, and a large corpus has millions.
+        if self._rough_codes(one).isdisjoint(self._rough_codes(other)):
+            return Likeness.DIFFERENT
         ours = self._meanings(one, label)
         theirs = self._meanings(other, label if other_label is None else other_label)
         shared, close = set[tuple[int, int]](), False
@@ -155,9 +159,20 @@ class Identity:
 
         Concepts that are the same have one in common, so it can narrow a search.
         """
-        ids = [id_ for alternatives in self._meanings(concept, "") for id_ in alternatives]
-        codes = {text.lower() for id_ in ids for text in (id_.code, id_.title) if text}
+        codes = set()
+        for written in _parts(concept):
+            id_ = self._spelt(written)
+            codes.add(id_.code.lower())
+            codes.add((id_.title or id_.code).lower())
+            for _, group in self._alternatives.get(id_.code, ()):
+                codes.update(text.lower() for m in group for text in (m.code, m.title) if text)
         return codes | set(map(floats.as_float, codes)) if self._floats else codes
+
+    def _read_rough_codes(self, concept: str) -> frozenset[str]:
+        return frozenset(map(_rough, self.codes(concept)))
+
+    def _spelt(self, written: str) -> _Id:
+        return _spelt(floats.as_whole(written) if self._floats else written)
 
     def _read_meanings(self, concept: str, label: str) -> tuple[tuple[_Id, ...], ...]:
         """For each id of a concept: the id itself, and then its alternatives."""
@@ -180,18 +195,16 @@ class Identity:
         return "|".join(sorted(keys))
 
     def _read_id(self, written: str, label: str) -> _Id:
-        if self._floats:
-            written = floats.as_whole(written)
-        id_ = _spelt(written)
+        id_ = self._spelt(written)
         if id_.vocabulary:
             return id_
         if label and id_.code.isdecimal():
             id_ = id_._replace(ruled_out=_OTHER_NCBI.get(ncbi_vocabulary(label), ""))
-        by_label = self._stated.get(written)
+        by_label = self._stated.get(id_.code)
         if not by_label:
             return id_
         names = by_label.get(label.lower())
-        full = {_spelt(qualified(written, n)) for n in names or set().union(*by_label.values())}
+        full = {_spelt(qualified(id_.code, n)) for n in names or set().union(*by_label.values())}
         if not names:  # what holds under other labels must not go against this one
             full = {other for other in full if other.vocabulary != id_.ruled_out}
         return full.pop() if len(full) == 1 else id_
@@ -288,7 +301,7 @@ def _equal(a: _Id, b: _Id) -> bool:
 
 
 def _close(a: _Id, b: _Id) -> bool:
-    if a.code.casefold().lstrip("0") != b.code.casefold().lstrip("0"):
+    if _rough(a.code) != _rough(b.code):
         return False
     if a.vocabulary and b.vocabulary:
         # A prefix may be short for an unknown address, and two wikis may name one thing alike.
@@ -299,6 +312,11 @@ def _close(a: _Id, b: _Id) -> bool:
         )
     named = a.vocabulary or b.vocabulary
     return not named or named not in (a.ruled_out, b.ruled_out)
+
+
+def _rough(code: str) -> str:
+    """A code without what people and spreadsheets change: its case, and its leading zeros."""
+    return code.lower().lstrip("0")
 
 
 def _vocabulary(id_: _Id) -> str:

@@ -14,7 +14,7 @@ from entaudit.corpus import sql
 from entaudit.corpus.identity import BY_SPELLING, Identity
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot
-from entaudit.corpus.snapshot.sameness import spell_alike
+from entaudit.corpus.snapshot.sameness import spell_alike, store_same_pairs
 
 EXAMPLES = 3
 # Links with one place and concept are paired by the first of these that they share. `traits` are
@@ -26,6 +26,7 @@ _KEYS = (
     "place, occurrence, occurrences",
     "place",
 )
+_PAIRED = "a.position AS was, b.position AS now, a.stratum AS was_stratum, b.stratum AS now_stratum"
 
 
 class LinkPositions(NamedTuple):
@@ -72,12 +73,10 @@ def compare(
             _number_occurrences(db)
         db.execute("DELETE FROM earlier WHERE concept IS NULL")
         db.execute("DELETE FROM later WHERE concept IS NULL")
-        spell_alike(db, ("earlier", "later"), identity)
-        db.execute(f"CREATE TEMP TABLE same AS {_pairs('ordinal')} LIMIT 0")
-        for key in ["ordinal"] if in_step else _KEYS:
-            db.execute(f"INSERT INTO same {_pairs(f'spelling, {key}')}")
-            _drop_paired(db)
-        db.execute(f"CREATE TEMP TABLE relinked AS {_pairs('ordinal' if in_step else 'place')}")
+        if in_step:
+            _pair_in_step(db, identity)
+        else:
+            _pair_by_place(db, identity)
         asked = f"SELECT {sql.numbers(follow)}"
         followed = db.execute(f"SELECT was, now FROM same WHERE was IN ({asked})").fetchall()
         strata = db.execute("SELECT DISTINCT was_stratum, now_stratum FROM same").fetchall()
@@ -96,7 +95,7 @@ def _mentions(snapshot: Snapshot, columns: Sequence[str]) -> str:
     """Every mention. An unlinked one has no position, but keeps the count of the rows."""
     folder, own = snapshot.folder, snapshot.summary.columns
     traits = "".join(f", coalesce({schema.extra_field(own, name)}, '')" for name in columns)
-    return f"""SELECT position, stratum, concept, concept AS spelling, label, mention, doc_id, id,
+    return f"""SELECT position, stratum, concept, label, mention, doc_id, id,
             row_number() OVER (ORDER BY file, row) AS ordinal,
             md5_number([doc_id, location, start::TEXT, stop::TEXT, spans, mention,
                 coalesce(md5(text), digest)]::TEXT) AS place,
@@ -119,10 +118,32 @@ def _are_in_step(db: sql.Connection) -> bool:
     )
 
 
+def _pair_in_step(db: sql.Connection, identity: Identity) -> None:
+    """Fill the tables `same` and `relinked`, where each row faces the one with its number."""
+    rows = "earlier a JOIN later b USING (ordinal)"
+    concepts = "a.concept, a.label, b.concept AS other, b.label AS other_label"
+    store_same_pairs(db, f"(SELECT {concepts} FROM {rows})", identity)
+    db.execute(f"""CREATE TEMP TABLE same AS SELECT {_PAIRED} FROM {rows}
+        WHERE a.concept = b.concept OR (a.concept, a.label, b.concept, b.label)
+            IN (SELECT (concept, label, other, other_label) FROM same_pairs)""")
+    _drop_paired(db)
+    db.execute(f"CREATE TEMP TABLE relinked AS SELECT {_PAIRED} FROM {rows}")
+
+
+def _pair_by_place(db: sql.Connection, identity: Identity) -> None:
+    """Fill the tables `same` and `relinked`, where rows have been added, removed or moved."""
+    spell_alike(db, ("earlier", "later"), identity)
+    db.execute(f"CREATE TEMP TABLE same AS {_pairs('ordinal')} LIMIT 0")
+    for key in _KEYS:
+        db.execute(f"INSERT INTO same {_pairs(f'spelling, {key}')}")
+        _drop_paired(db)
+    db.execute(f"CREATE TEMP TABLE relinked AS {_pairs('place')}")
+
+
 def _number_occurrences(db: sql.Connection) -> None:
     """Number the rows at one place, whatever their concepts, so that a patch renumbers none."""
     for table in ("earlier", "later"):
-        db.execute(f"""CREATE OR REPLACE TEMP TABLE {table} AS SELECT *,
+        db.execute(f"""CREATE OR REPLACE TEMP TABLE {table} AS SELECT *, concept AS spelling,
                 row_number() OVER (PARTITION BY place ORDER BY ordinal) AS occurrence,
                 count(*) OVER (PARTITION BY place) AS occurrences
             FROM {table}""")
@@ -131,8 +152,7 @@ def _number_occurrences(db: sql.Connection) -> None:
 def _pairs(key: str) -> str:
     """Pair links that share a key one to one, however many share it."""
     copy = f"row_number() OVER (PARTITION BY {key} ORDER BY ordinal) AS copy"
-    return f"""SELECT a.position AS was, b.position AS now,
-            a.stratum AS was_stratum, b.stratum AS now_stratum
+    return f"""SELECT {_PAIRED}
         FROM (SELECT *, {copy} FROM earlier) a JOIN (SELECT *, {copy} FROM later) b
         USING ({key}, copy)"""
 

@@ -139,9 +139,15 @@ def _links(snapshot: Snapshot, told: list[str], basis: str) -> str:
 def _pair_by(db: sql.Connection, key: str) -> None:
     """One to one, however many links share the key."""
     copy = f"row_number() OVER (PARTITION BY {key} ORDER BY position) AS copy"
+
+    def numbered(side: str) -> str:
+        # Most links are alone at their place, and numbering them would be most of the work.
+        return f"""(SELECT *, 1 AS copy FROM {side} WHERE occurrences = 1
+            UNION ALL SELECT *, {copy} FROM {side} WHERE occurrences > 1)"""
+
     db.execute(f"""INSERT INTO pairs
             SELECT a.position, b.position, a.concept, b.concept, a.label, b.label
-            FROM (SELECT *, {copy} FROM ours) a JOIN (SELECT *, {copy} FROM theirs) b
+            FROM {numbered("ours")} a JOIN {numbered("theirs")} b
             USING ({key}, copy);
         DELETE FROM ours WHERE position IN (SELECT a FROM pairs);
         DELETE FROM theirs WHERE position IN (SELECT b FROM pairs)""")
