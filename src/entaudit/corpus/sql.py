@@ -41,7 +41,7 @@ def connect(links: int = 0, scratch: Path | None = None) -> Iterator[Connection]
             try:
                 yield db
             except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-                raise EntauditError(first_line(error)) from None
+                raise writing.full_disk_in(str(error)) or EntauditError(first_line(error)) from None
             except (RuntimeError, duckdb.InterruptException) as error:
                 # This is how DuckDB passes on a Ctrl-C.
                 if "interrupted" in str(error).lower():

@@ -53,7 +53,7 @@ def read_known(
     """The verdicts that a file of verdicts, or of gold links, gives a corpus's links."""
     path = Path(path)
     rows = read_rows(snapshot, path, encoding, progress)
-    said, gold = rows.verdicts, rows.gold
+    said, gold, identity = rows.verdicts, rows.gold, identity.knowing(rows.statements)
     if not said and not any(row.concept for row in gold):
         raise InputError(
             path, "no row has a gold concept, or a person's verdict other than unsure."

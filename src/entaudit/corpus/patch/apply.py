@@ -6,7 +6,7 @@ from pathlib import Path
 
 from entaudit.concepts.build import build_catalogue
 from entaudit.corpus import sql
-from entaudit.corpus.discover import discover
+from entaudit.corpus.discover import discover, refuse_idle_columns
 from entaudit.corpus.formats import Copy, Rewriter, formats
 from entaudit.corpus.formats._splicing import copy_rewriting
 from entaudit.corpus.identity import BY_SPELLING, Identity, IdStatements
@@ -66,6 +66,7 @@ def apply_patch(
     """
     patch, paths = path_of(patch, "patch"), paths_of(corpus, "corpus")
     source = Source(paths, format=format, columns=columns or {}, encoding=encoding, nil=nil)
+    refuse_idle_columns([source])
     parts = discover(source)
     for part in parts:
         if not isinstance(part.format, Rewriter) and not part.options.texts_only:

@@ -27,6 +27,7 @@ from entaudit.errors import InputError
 from entaudit.files import floats
 from entaudit.files.streams import read_head, suffix
 from entaudit.files.table_reader import MissingColumnsError
+from entaudit.files.writing import full_disk_in
 from entaudit.progress import Progress
 
 STEPS = 5
@@ -123,7 +124,7 @@ def ingest(
     except (duckdb.OutOfMemoryException, duckdb.InterruptException):
         raise
     except duckdb.Error as error:
-        if not scanned:
+        if not scanned or full_disk_in(str(error)):
             raise
         problem = first_line(error).removeprefix("Invalid Input Error: ")
         raise InputError(" or ".join(scanned[:3]), f"cannot be read: {problem}") from None
