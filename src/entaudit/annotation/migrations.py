@@ -41,7 +41,7 @@ _TUNING_4 = {
     "lenient_at_margin": True,
     "level_variance_correction": 0,
     "sparse_level_decay": 2,
-    "cut_off_try_share": 0.9,
+    "cut_off_try_share": 0.8,
     "cut_off_all_share": 0.25,
     "cut_off_reversal_sd": 2.5,
 }

@@ -24,6 +24,7 @@ from entaudit.sampling.cost import Cost
 from entaudit.sampling.frame import Frame, Ints, Numbers
 from entaudit.sampling.oracles import Oracle
 from entaudit.sampling.questions import Question
+from entaudit.sampling.questions.cut_off import CutOffPoint
 from entaudit.sampling.questions.hinted import Hinted
 from entaudit.sampling.replay import Performance, Replay
 from entaudit.sampling.settings import Settings
@@ -58,7 +59,7 @@ def replayed(
     chosen: Sequence[Settings],
     count: int | None,
     cost: Cost,
-    accuracy_from: Callable[[float], float] | None = None,
+    accuracy_from: Callable[[CutOffPoint], float] | None = None,
 ) -> list[tuple[Settings, Performance]]:
     """For each of the `chosen`: the settings that an audit would store, and how they did.
 

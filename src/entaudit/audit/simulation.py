@@ -28,6 +28,7 @@ from entaudit.sampling.choices import Design, Interval
 from entaudit.sampling.cost import PAPER_COST, Cost
 from entaudit.sampling.frame import Floats, Ints, Numbers
 from entaudit.sampling.levels import Hint
+from entaudit.sampling.questions.cut_off import CutOffPoint
 from entaudit.sampling.questions.hinted import takes_hints
 from entaudit.sampling.questions.recall import FIGURES
 from entaudit.sampling.replay import Performance
@@ -131,7 +132,7 @@ def simulate(
         true = float(np.average(correct, weights=weights_in(snapshot, weight) if weight else None))
         accuracy_from = best = None
         if cut_off and at_least:
-            accuracy_from, best = _above(asker.scores(cut_off), correct, at_least)
+            accuracy_from, best = _kept_by(asker.scores(cut_off), correct, at_least)
         if comparison:
             theirs = truth_in(comparison.theirs, truth, f"{comparison.sides.theirs}: ")
             # Their link p has the position -1 - p.
@@ -217,13 +218,19 @@ def _worked_out_once() -> HintsOf:
     return of_pool
 
 
-def _above(
+def _kept_by(
     scores: Floats, correct: Numbers, promise: float
-) -> tuple[Callable[[float], float], float]:
-    """The accuracy from each score upward, and the largest share that keeps the promise."""
+) -> tuple[Callable[[CutOffPoint], float], float]:
+    """The accuracy of what a cut-off keeps, and the largest share that keeps the promise."""
     scored = ~np.isnan(scores)
-    levels, level = np.unique(-scores[scored], return_inverse=True)
-    kept = np.bincount(level).cumsum()
-    accuracy = np.bincount(level, correct[scored]).cumsum() / kept
-    best = kept[accuracy >= promise - 1e-12].max(initial=0) / len(scores)
-    return lambda score: float(accuracy[levels.searchsorted(-score)]), float(best)
+    levels, level = np.unique(scores[scored], return_inverse=True)
+    links, right = np.bincount(level), np.bincount(level, correct[scored])
+    below, above = links.cumsum(), links[::-1].cumsum()[::-1]
+    accuracy_below, accuracy_above = right.cumsum() / below, right[::-1].cumsum()[::-1] / above
+
+    def accuracy_of(point: CutOffPoint) -> float:
+        accuracy = accuracy_below if point.lower_is_better else accuracy_above
+        return float(accuracy[levels.searchsorted(point.score)])
+
+    enough = np.append(accuracy_below, accuracy_above) >= promise - 1e-12
+    return accuracy_of, float(np.append(below, above)[enough].max(initial=0) / len(scores))

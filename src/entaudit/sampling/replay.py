@@ -18,7 +18,7 @@ from entaudit.sampling.evidence import Evidence
 from entaudit.sampling.frame import Frame, Ints, run_starts
 from entaudit.sampling.oracles import Oracle
 from entaudit.sampling.questions import Question
-from entaudit.sampling.questions.cut_off import CutOff
+from entaudit.sampling.questions.cut_off import CutOff, CutOffPoint
 from entaudit.sampling.rounds import Rounds
 from entaudit.sampling.settings import Settings
 from entaudit.sampling.survey import Survey
@@ -133,7 +133,7 @@ def performance(
     runs: Iterator[Replay],
     settings: Settings,
     truth: float,
-    accuracy_from: Callable[[float], float] | None = None,
+    accuracy_from: Callable[[CutOffPoint], float] | None = None,
 ) -> Performance:
     """`accuracy_from` gives the true accuracy of the links that a cut-off keeps."""
     rows = []
@@ -142,9 +142,9 @@ def performance(
         held, decision = overall.covers(truth), decide(overall, settings.at_least or 0)
         if isinstance(question, CutOff):
             held, decision = True, Decision.FAIL
-            if (chosen := question.choice(question.candidates(run.evidence))) >= 0:
-                kept, decision = question.kept[chosen] / question.totals.whole.links, Decision.PASS
-                true = accuracy_from(question.scores[chosen]) if accuracy_from else 1
+            if chosen := question.chosen(run.evidence):
+                kept, decision = chosen.links / question.totals.whole.links, Decision.PASS
+                true = accuracy_from(chosen) if accuracy_from else 1
                 held = true >= question.promise - 1e-12
         sizes = min(overall.margin, 0.5), run.links, run.minutes, len(run.evidence.completed) - 1
         ends = decision is Decision.PASS, decision is Decision.FAIL, kept
