@@ -26,8 +26,9 @@ def annotators(state: Overview) -> list[Block]:
     return [
         people,
         Table(("Shared links", "Raw agreement", "Krippendorff's alpha", "Gwet's AC1"), [figures]),
-        "Agreement is on whether a link is correct. When nearly all links are, alpha can be low "
-        "although annotators agree, so read the three together.",
+        "Agreement is on whether a link is correct, and leaves out the verdict unsure. When nearly "
+        "all links are correct, alpha can be low although annotators agree, so read the three "
+        "together.",
     ]
 
 

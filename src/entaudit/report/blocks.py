@@ -1,9 +1,8 @@
 """What a report's sections are made of."""
 
-import re
 from dataclasses import dataclass
 
-from entaudit.concepts.identifiers import split_composite
+from entaudit.concepts.identifiers import parse, split_composite
 from entaudit.wording import Table
 
 PRINTED_ROWS = 20
@@ -33,7 +32,10 @@ def named(concept: str, name: str) -> str:
 
 
 def _short(concept_id: str) -> str:
-    """A URI by its last part, which is the id within its vocabulary. JSON has it whole."""
-    if "://" not in concept_id:
+    """A URI as its vocabulary and code, or else as its last part. JSON has it whole."""
+    identifier = parse(concept_id)
+    if identifier.style != "uri":
         return concept_id
-    return re.split("[/#]", concept_id.rstrip("/>"))[-1] or concept_id
+    if identifier.vocabulary:
+        return f"{identifier.vocabulary}:{identifier.code}"
+    return "…/" + concept_id.rstrip("/").rpartition("/")[2]

@@ -101,7 +101,7 @@ function agreementTable({ links, raw, alpha, ac1 }) {
   const rows = [["Raw agreement", fixed(raw)], ["Krippendorff's alpha", fixed(alpha)], ["Gwet's AC1", fixed(ac1)]];
   return [
     table([`Correct or not, on ${plural(links, "shared link")}`, ""], rows),
-    muted("When nearly all links are correct, alpha can be low although annotators agree. Read the three together."),
+    muted("Unsure verdicts are left out. When nearly all links are correct, alpha can be low although annotators agree. Read the three together."),
   ];
 }
 
