@@ -1,14 +1,16 @@
 """From a corpus, its settings and its hints to a question, for audits and replays alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from entaudit.audit.comparison import Comparison
 from entaudit.audit.hinting import Hinter, pool_size
+from entaudit.audit.tries import tries_in
 from entaudit.errors import UsageError
 from entaudit.hints.columns import scores_in, weights_in
 from entaudit.hints.spec import Hints
@@ -59,6 +61,10 @@ class Asker:
     hinter: Hinter
     comparison: Comparison | None = None
     hints_of: HintsOf = Hinter.values
+    reused: Collection[int] = ()
+    """The positions of the links that an earlier audit has settled."""
+    earlier_tries: int = 0
+    """The searches for a cut-off among the same links that end with that audit."""
 
     def __post_init__(self) -> None:
         self._scores: dict[str, Floats] = {}
@@ -76,19 +82,30 @@ class Asker:
             return None
         return scaled(self.hinter.frame.totals, [stratum.links for stratum in corpus.strata])
 
+    @cached_property
+    def _attempt(self) -> int:
+        """Which search for a cut-off among these links this is, counting from 1."""
+        hinter = self.hinter
+        tries = [
+            tries_in(Path(path), hinter.snapshot.summary, hinter.encoding)
+            for path in hinter.hints.known_files
+        ]
+        return 1 + max([self.earlier_tries, *tries])
+
     @property
     def totals(self) -> Totals:
         return self._whole or self.hinter.frame.totals
 
     def ask(self, settings: Settings, seed: int) -> Asked:
-        """Only a pool depends on the seed."""
+        """Build the question and the frame for these settings. Only a pool depends on the seed."""
         hinter, frame, whole = self.hinter, self.hinter.frame, self._whole
         known = hinter.known_positions
         if self.comparison:
             return self._difference(settings, self.comparison)
         if settings.cut_off:
             scores, pool = self.scores(settings.cut_off), hinter.pool(settings, seed)
-            return Asked(by_score(settings, frame, scores, pool, known, whole), frame, {})
+            search = by_score(settings, frame, scores, pool, known, whole, self._attempt)
+            return Asked(search, frame, {})
         if whole and settings.at_least is not None:
             links = list(frame.totals.padded(len(whole.links)).links)
             return Asked(PoolThreshold(settings, whole, links), frame, {})

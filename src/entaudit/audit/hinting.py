@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ import numpy as np
 
 from entaudit.audit.frame import frame_of
 from entaudit.concepts.catalogue import Catalogue
+from entaudit.corpus.identity import Identity
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.files.table_reader import column_name
 from entaudit.hints.columns import column_hint
 from entaudit.hints.judge import judge_hint
@@ -55,11 +58,16 @@ class Hinter:
     progress: Progress
 
     def __post_init__(self) -> None:
-        files = self.hints.known_files
-        self.known = merged(
-            [read_known(self.snapshot, path, self.encoding, self.progress) for path in files]
-        )
+        files = [
+            read_known(self.snapshot, path, self.encoding, self.progress, self._identity)
+            for path in self.hints.known_files
+        ]
+        self.known = merged(files, self._identity) if files else merged([])
         self.known_positions: Ints = np.array(sorted(self.known.verdicts), dtype=np.int64)
+
+    @cached_property
+    def _identity(self) -> Identity:
+        return identity_of([self.snapshot], self.catalogue)
 
     def pool(self, settings: Settings, seed: int) -> Ints:
         return draw_pool(self.frame, self.known_positions, pool_size(self.hints, settings), seed)
@@ -75,7 +83,7 @@ class Hinter:
         for other in hints.others:
             name = f"agreement with {', '.join(Path(str(path)).name for path in other.paths)}"
             found[name + "′" * (name in found)] = agreement_hint(
-                snapshot, other, pool, self.progress
+                snapshot, other, pool, self.progress, self._identity
             )
         if hints.names and (names := name_hint(snapshot, self.catalogue, pool)):
             found["the match of mention and concept name"] = names

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from entaudit.audit.asking import Asker, check_settings
+from entaudit.audit.combinations import check_plan
 from entaudit.audit.comparison import Sides
 from entaudit.audit.freezing import other_output, pooled
 from entaudit.audit.hinting import Hinter
@@ -106,6 +107,7 @@ def plan(
     them, so no model is asked. A comparison is forecast without hints, at a guessed `difference`.
     With `recall`, the `accuracy` is the guess at both precision and recall.
     """
+    stated_quality = hint_quality
     if hint_quality is None and (hints.asked_for or cut_off):
         hint_quality = USUAL_HINT
     if hint_quality is not None and not 0.5 <= hint_quality <= 1:
@@ -139,6 +141,15 @@ def plan(
         for design, count in pairs
     ]
     chosen, hint_quality = [*takes, *buys], None if versus else hint_quality
+    check_plan(
+        source,
+        chosen,
+        recall=bool(recall),
+        compared=versus is not None,
+        hints=hints,
+        hint_quality=stated_quality,
+        cost=cost,
+    )
     if recall:
         reading = Reading.of(recall)
         for settings in chosen:

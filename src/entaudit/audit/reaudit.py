@@ -13,9 +13,11 @@ from entaudit.audit.frame import frame_of
 from entaudit.audit.live_sample import OUTCOMES
 from entaudit.audit.release import ReleaseChanges
 from entaudit.audit.status import accuracy_since
+from entaudit.concepts.catalogue import Catalogue
 from entaudit.corpus.model import Link
 from entaudit.corpus.snapshot.compare import compare
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.errors import UsageError
 from entaudit.sampling.carry_over import Changes, carry_over
 from entaudit.sampling.draws import CORRECT, UNDECIDED
@@ -39,7 +41,11 @@ class ReauditPlan:
 
 
 def plan_reaudit(
-    old: Audit, snapshot: Snapshot, settings: Settings, versus: Comparison | None
+    old: Audit,
+    snapshot: Snapshot,
+    settings: Settings,
+    versus: Comparison | None,
+    catalogue: Catalogue | None = None,
 ) -> ReauditPlan:
     if old.corpus.pool:
         raise UsageError(
@@ -59,7 +65,8 @@ def plan_reaudit(
         entries = {position: records.log.entries(position) for position in settled}
         fixes = old.corrections.to_carry()
     fixed = (position for fix in fixes for position in fix.links)
-    comparison = compare(records.snapshot, snapshot, {*settled, *fixed})
+    identity = identity_of([records.snapshot, snapshot], catalogue)
+    comparison = compare(records.snapshot, snapshot, {*settled, *fixed}, identity)
     moved = dict(comparison.followed)
     if versus and versus.sides.earlier:
         # The links that left are the other output's.
@@ -78,7 +85,7 @@ def plan_reaudit(
     lineage = f"{old.release.salt if old.release else old.corpus.hash} {snapshot.summary.hash}"
     salt = int(sha256(lineage.encode()).hexdigest()[:15], 16)
     before = None
-    if not status.caveat and old.settings.at_least is None:
+    if not status.is_suspect and old.settings.at_least is None:
         before = standing.overall if records.question.is_accuracy else accuracy_since(records)
     question = None
     plain = records.question.is_accuracy and not versus and _method(settings) == _method(Settings())

@@ -1,4 +1,4 @@
-"""A column of the corpus as a hint: a score, a yes or no, or a category."""
+"""A column of the corpus as weights, as scores, or as a hint: a score, a yes or no, a category."""
 
 import math
 import re
@@ -12,12 +12,12 @@ from entaudit.corpus.markers import is_marker
 from entaudit.corpus.snapshot import numeric, places
 from entaudit.corpus.snapshot.folder import Snapshot
 from entaudit.corpus.verdict_words import TRUTHS
-from entaudit.errors import EntauditError, UsageError
+from entaudit.errors import EntauditError, InputError, UsageError
 from entaudit.files.table_reader import column_name
 from entaudit.sampling.frame import Floats, Ints
 from entaudit.sampling.levels import MOST_LEVELS, Hint
 
-_MISSING = re.compile(r"[.–—]|--+|#[a-z/0]+[!?]?|n\.a\.?|nat|missing")
+_MISSING = re.compile(r"[.–—]|--+|#[a-z/0]+[!?]?|n\.a\.?|nat|[+-]nan|missing")
 # As NumPy and PyTorch print a number, and as a small probability is reported.
 _WRAPPED = re.compile(r"\[(.*)\]|(?:tensor|np\.float\d+)\(([^,]*).*\)|[<>≤≥~]=?(.*)")
 _SIGNS = str.maketrans({"−": "-", "∞": "inf", " ": None, "'": None, "’": None})
@@ -25,6 +25,7 @@ _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?%?"),
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?%?"),
 }
+_EITHER_WAY = r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*"
 _NUMBER = re.compile(r"[+-]?(?:(?:\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)%?")
 
 
@@ -39,15 +40,17 @@ def column_hint(snapshot: Snapshot, name: str, positions: Ints) -> Hint:
 def scores_in(snapshot: Snapshot, name: str) -> Floats:
     """Each link's score, by position. It is NaN where the cell holds none."""
     column = _column(name, snapshot.summary.columns, "to cut off by")
-    scores = numeric.values(snapshot, column, numbers_in)
+    scores = _numbers_of(snapshot, column, "Leave the cell blank if the link has no score.")
     if np.isnan(scores).all():
         raise UsageError(f"the column {column!r} holds no numbers, so it has no cut-off")
     return np.nan_to_num(scores, nan=np.nan)  # JSON has no infinite cut-off.
 
 
 def weights_in(snapshot: Snapshot, name: str) -> Floats:
+    """Each link's weight, by position."""
     column = _column(name, snapshot.summary.columns, "to weigh by")
-    weights = numeric.values(snapshot, column, numbers_in)
+    advice = "A weight is a number, and 0 for a link that does not matter."
+    weights = _numbers_of(snapshot, column, advice)
     if column == "relations":  # Readers leave it blank for a link that takes part in none.
         weights = np.where(np.isnan(weights), 0, weights)
     if len(unfit := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
@@ -56,7 +59,7 @@ def weights_in(snapshot: Snapshot, name: str) -> Floats:
         others = f", and {len(unfit) - 1:,} more links are no better" if len(unfit) > 1 else ""
         raise EntauditError(
             f"link {link.link_id} ({link.mention[:50]!r}) has {found} in the column {column!r}"
-            f"{others}. A weight is a number, and 0 for a link that does not matter."
+            f"{others}. {advice}"
         )
     if not weights.any():
         raise EntauditError(f"every link has 0 in the column {column!r}, so none would count.")
@@ -68,6 +71,44 @@ def numbers_in(cells: Collection[str]) -> dict[str, float]:
     tidy = {cell: _tidied(cell) for cell in cells}
     numbers = _numbers(set(tidy.values()))
     return {cell: numbers[text] for cell, text in tidy.items() if text in numbers}
+
+
+def _numbers_of(snapshot: Snapshot, column: str, advice: str) -> Floats:
+    """Each link's number, or NaN for a blank, where a figure depends on their being read right."""
+    _refuse_ambiguous(snapshot, column)
+    numbers = numeric.values(snapshot, column, numbers_in)
+    if not len(unread := np.flatnonzero(np.isnan(numbers))):
+        return numbers
+    counts = Counter(places.cells(snapshot, column, unread))
+    if words := [cell for cell in counts if not _is_blank(_tidied(cell))]:
+        first = numeric.first_place(snapshot, column, words)
+        more = sum(counts[word] for word in words) - 1
+        others = f", and neither are {more:,} more of its cells" if more else ""
+        problem = f"{first.cell[:50]!r} in the column {column!r} is no number{others}. {advice}"
+        raise InputError(first.file, problem, first.line)
+    return numbers
+
+
+def _refuse_ambiguous(snapshot: Snapshot, column: str) -> None:
+    """Beside `50`, a `12.000` is twelve or twelve thousand, unless another cell shows which."""
+    if numeric.find(snapshot, column, r"\d[.,]|[.,]\d", unless=_EITHER_WAY):
+        return
+    dotted, with_comma = (numeric.find(snapshot, column, rf"\d[{mark}]") for mark in ".,")
+    if not (cell := dotted or with_comma):
+        return
+    # If all cells are written alike, the two readings differ only in scale, which is no matter.
+    if (dotted and with_comma) or numeric.find(snapshot, column, r"^[^.,]*[1-9][^.,]*$"):
+        first, written = numeric.first_place(snapshot, column, [cell]), cell.strip()
+        problem = (
+            f"{written!r} in the column {column!r} is ambiguous: its mark could set off decimals "
+            f"or thousands, and no other cell shows which. Write thousands without a mark, as in "
+            f"{re.sub('[.,]', '', written)}, or give one cell a fourth decimal, as in {written}0."
+        )
+        raise InputError(first.file, problem, first.line)
+
+
+def _is_blank(text: str) -> bool:
+    return is_marker(text) or bool(_MISSING.fullmatch(text))
 
 
 def _column(name: str, columns: Sequence[str], purpose: str) -> str:
@@ -88,11 +129,7 @@ def hint_of(cells: Collection[str]) -> Hint:
     counts = Counter(cells)
     tidy = {cell: _tidied(cell) for cell in counts}
     values = _numbers(set(tidy.values()))
-    words = {
-        text
-        for text in tidy.values()
-        if text not in values and not (is_marker(text) or _MISSING.fullmatch(text))
-    }
+    words = {text for text in tidy.values() if text not in values and not _is_blank(text)}
     categories = sorted({*words, *values})
     if set(values.values()) <= {0, 1} and len(words) <= len(TRUTHS):
         values |= {word: float(TRUTHS[word]) for word in words if word in TRUTHS}

@@ -106,26 +106,24 @@ class Search:
         assert isinstance(question, CutOff)
         counts = [s.used(evidence.depths) for s in subsamples[: question.levels]]
         limits, rounds = [int(s.limit) for s in subsamples], len(evidence.history)
-        reach = len(question.scores)
+        bands = list(range(question.levels))
         if rounds:
-            found = question.candidates(evidence)
-            reach = question.reach(found, self.links - sum(counts))
-            if question.keeps_all(found):
+            if question.plainly_keeps_all(evidence):
                 return None
-        bands = sum(top < reach for top in question.tops) + 1 if reach >= 0 else 0
-        # Links without a score are never kept, and matter only to the overall accuracy.
-        bands = min(bands, sum(top < len(question.scores) or not rounds for top in question.tops))
+            bands = question.bands_to_draw(evidence, self.links - sum(counts))
 
         def until(share: float) -> list[int]:
             more = round(share * self.links) - sum(counts)
-            drawn = _evenly(more, counts[:bands], limits[:bands])
-            return [*drawn, *counts[bands:], *limits[question.levels :]]
+            drawn = _evenly(more, [counts[b] for b in bands], [limits[b] for b in bands])
+            turns = [*counts, *limits[question.levels :]]
+            for band, count in zip(bands, drawn, strict=True):
+                turns[band] = count
+            return turns
 
         for share in _SEARCH_ROUNDS[rounds:]:
             if (turns := until(share))[: len(counts)] != counts or not rounds:
                 return Step(turns, lambda: until(1))
-        hangs = question.choice(found, settled=True) > question.choice(found)
-        return Step(blocked=True) if hangs else None
+        return Step(blocked=True) if question.hangs_on_undecided(evidence) else None
 
 
 def _evenly(more: int, counts: Sequence[int], sizes: Sequence[int]) -> list[int]:

@@ -61,8 +61,11 @@ class Series:
         variance = float(squares @ (looks - estimate) ** 2) / max(1 - squares.sum(), 1e-12)
         return estimate, variance, float(squares @ (left * self.left[1 : count + 1]))
 
-    def interval(self, count: int, expected_left: Floats) -> Estimate:
-        """What was drawn is known, and the rest has a Korn-Graubard interval."""
+    def interval(self, count: int, expected_left: Floats, whole_units: bool = True) -> Estimate:
+        """What was drawn is known, and the rest has a Korn-Graubard interval.
+
+        With `whole_units`, close bounds are rounded outward to units as heavy as the last draw.
+        """
         found, left = float(self.found[count]), float(self.left[count])
         if not left:
             return Estimate(found, found, found)
@@ -73,13 +76,16 @@ class Series:
             *(count * min(rate, 1 - rate), self._settings.tuning.spread_prior_errors),
         )
         low, high = intervals.korn_graubard(rest, size, self._settings.confidence)
+        if whole_units and (unit := expected_left[-2] - expected_left[-1]) > 0:
+            units = max(round(left / unit), 1)
+            low, high = intervals.in_whole_links(rest, low, high, units, self._settings.tuning)
         return Estimate(found + left * rest, found + left * low, found + left * high)
 
     def sequence(
         self, count: int, expected_left: Floats, margin: float, threshold: float | None
     ) -> Estimate:
         """An interval that holds at every draw at once. See `_bound` for the `threshold`."""
-        known = self.interval(count, expected_left)
+        known = self.interval(count, expected_left, whole_units=False)
         if not self.left[count]:
             return known
         above, below = self.gamblers(count, margin, threshold)

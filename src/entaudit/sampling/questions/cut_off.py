@@ -1,44 +1,64 @@
-"""Above which score are the links at least so accurate?
+"""From which score on are the links at least so accurate?
 
 The links are sampled in bands of the score. Cut-offs are tested in a fixed order, from strict to
 lax, up to the first that fails. A false promise must get past the first false one, so the tests
-need no correction for their number.
+need no correction for their number. Keeping every scored link has a test of its own.
 """
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, ndtri
+from scipy.special import ndtri
 
-from entaudit.sampling.draws import CORRECT, UNDECIDED
-from entaudit.sampling.frame import Flags, Floats, Frame, Ints, Totals
+from entaudit.sampling import draws
+from entaudit.sampling.draws import Draws
+from entaudit.sampling.estimate import Estimate, Means, census, never_narrower
+from entaudit.sampling.frame import Flags, Floats, Frame, Ints, Numbers, Totals
+from entaudit.sampling.kept_sets import (
+    CORRECT,
+    INCORRECT,
+    UNDECIDED,
+    KeptSets,
+    clopper_pearson_low,
+)
 from entaudit.sampling.levels import packed, unpacked
+from entaudit.sampling.parts import Depth, Sample
 from entaudit.sampling.questions import Seen
 from entaudit.sampling.questions.hinted import Hinted, described
 from entaudit.sampling.settings import Settings
 
-_KEPT = np.concatenate((np.arange(1, 20) / 400, np.arange(5, 101) / 100))
+_FINE = np.arange(1, 20) / 400
+_KEPT = np.concatenate((_FINE, np.arange(5, 96) / 100, 1 - _FINE[::-1], [1]))
 """The shares of the scored links that the candidates keep, as nearly as equal scores allow."""
-_BANDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
+_BANDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 1)
+"""Both are alike from either end, since either end may turn out to be the better."""
+_ROUNDING = 1e-12
 
 
-class Candidates(NamedTuple):
-    """What the sample says of the links that each cut-off keeps, from strict to lax."""
+class CutOffPoint(NamedTuple):
+    """A cut-off, and the links that it keeps."""
 
-    judged: Floats
-    size: Floats
-    """The effective sample size."""
-    least: Floats
-    most: Floats
-    """The accuracy, with undecided links as incorrect and as correct."""
+    score: float
+    lower_is_better: bool
+    """Whether it keeps the links with this score or less, and not those with it or more."""
+    links: int
+    accuracy: Estimate
 
-    def low(self, tail: float, settled: bool = False) -> Floats:
-        return _bound(self.most if settled else self.least, self.size, tail)
 
-    def high(self, tail: float) -> Floats:
-        return 1 - _bound(1 - self.most, self.size, tail)
+class BandSample(Sample):
+    """A band's mean is that of its drawn links, as in the sums of the candidates."""
+
+    def mean(
+        self, depth: Depth, stratum: int | None = None, margin: float | None = None
+    ) -> Estimate | None:
+        rows = self.rows(depth, stratum)
+        if not (judged := len(self.values[rows])):
+            return None
+        undecided = 0 if self._undecided is None else int(self._undecided[rows].sum())
+        return census(judged, float(self.values[rows].sum()), undecided)
 
 
 class CutOff(Hinted):
@@ -52,73 +72,406 @@ class CutOff(Hinted):
         known: dict[str, Any] | None,
         scores: Sequence[float],
         kept: Sequence[int],
+        highest: Sequence[float] = (),
+        attempt: int = 1,
     ) -> None:
-        """Each candidate has a score, and keeps so many links. A part's `grades` give the
-        strictest candidate that keeps each of its links.
+        """The scored links are sorted into grades, from the highest scores down.
+
+        Each grade has its lowest score in `scores` and its `highest`, and `kept` counts the links
+        down to it. A part's `grades` give each of its links' grade, which for a link without a
+        score lies beyond the last. `attempt` counts the searches among these links so far.
         """
         super().__init__(settings, totals, levels, known)
-        self.fields.update(scores=scores, kept=kept)
-        self.scores, self.kept, self.promise = scores, kept, settings.at_least or 0.0
+        self.fields.update(scores=scores, kept=kept, highest=highest, attempt=attempt)
+        self.scores, self.kept, self._highest = scores, kept, highest
+        self.promise, self.attempt = settings.at_least or 0.0, attempt
+        self.unscored = totals.whole.links - kept[-1]
         stored = [*levels, known] if known else levels
         self._positions = [unpacked(part["steps"], "<i8").cumsum() for part in stored]
         self._grades = [unpacked(part["grades"], "u1") for part in stored]
-        self.tops = [int(grades.max()) for grades in self._grades[: self.levels]]
-        """The laxest candidate in each band. Links without a score lie beyond the last."""
+        self._grade_sizes = [np.bincount(own, minlength=len(scores) + 1) for own in self._grades]
 
-    def candidates(self, seen: Seen) -> Candidates:
-        """Each drawn link stands for its share of its band."""
-        sums, count = np.zeros((5, len(self.scores) + 1)), len(self.scores) + 1
+    @property
+    def sequence_risk(self) -> float:
+        """The level of each test in the fixed sequence."""
+        return self._risk - self._tail
+
+    @property
+    def all_risk(self) -> float | None:
+        """The level of the test of keeping every scored link, if there is one."""
+        return self._tail
+
+    @property
+    def _risk(self) -> float:
+        """This search's chance of a false promise. Those of all tries add up to alpha."""
+        share = self.settings.tuning.cut_off_try_share
+        return (1 - self.settings.confidence) * share * (1 - share) ** (self.attempt - 1)
+
+    @property
+    def _tail(self) -> float:
+        """What each bound that is shown leaves out.
+
+        It is less than half of alpha, because a band's draws end when its verdicts look bad. As it
+        is also the level for keeping everything, that is promised whenever its interval says so.
+        """
+        return self._risk * self.settings.tuning.cut_off_all_share
+
+    def sequence(
+        self, part: int, frame: Frame, seed: int, turns: int, stratum: int | None = None
+    ) -> Draws:
+        # With the earlier try's random numbers, a later one would draw its links' neighbours.
+        known = len(self._positions[-1]) if self.fields["known"] else 0
+        return super().sequence(part, frame, (seed + known) % 2**63, turns, stratum)
+
+    def sample(self, part: int, draws: Draws, outcomes: Numbers) -> Sample:
+        return BandSample(self.parts[part], draws, outcomes)
+
+    def answer(
+        self, means: Means, stratum: int | None = None, margin: float | None = None
+    ) -> Estimate | None:
+        """The accuracy of all links or of a stratum, with bounds like those of the candidates."""
+        if (found := super().answer(means, stratum, margin)) is None:
+            return None
+        links, weights = self.totals.domain(stratum).links, self.weights(stratum)[0]
+        known, drawn, weighted, spread = np.zeros((4, 3, 1))
+        unsampled = 0
+        for part, share, mean in zip(self.parts, weights, means, strict=True):
+            if mean is None:
+                unsampled += round(share * links)
+                continue
+            rates = [[1 - mean.high], [mean.low], [mean.high - mean.low]]
+            verdicts = mean.judged * np.array(rates)
+            if part.known:
+                known += verdicts.round()
+                continue
+            stands_for = share * links / mean.judged
+            drawn += verdicts.round()
+            weighted += stands_for * verdicts
+            spread += stands_for * max(stands_for - 1, 0) * verdicts
+        sets = KeptSets(
+            links=np.array([links], dtype=float),
+            known=known,
+            drawn=drawn,
+            weighted=weighted,
+            spread=spread,
+            planned_spread=spread.sum(axis=0),
+            unsampled=unsampled,
+        )
+        low, high = (float(bounds[0]) for bounds in self._bounds(sets))
+        return found._replace(low=min(low, found.estimate), high=max(high, found.estimate))
+
+    def chosen(self, seen: Seen) -> CutOffPoint | None:
+        """The laxest cut-off that is promised."""
+        reverse, number = self._outcome(seen)
+        return None if number < 0 else self._points(seen, reverse, number)[number]
+
+    def curve(self, seen: Seen) -> list[CutOffPoint]:
+        """The candidates that have an estimate, from strict to lax."""
+        return list(self._points(seen, *self._outcome(seen)).values())
+
+    def lower_is_better(self, seen: Seen) -> bool:
+        return self._outcome(seen)[0]
+
+    def caveat(self, seen: Seen) -> str | None:
+        """Why the finding of a stored audit is in doubt, if it is."""
+        return None
+
+    def plainly_keeps_all(self, seen: Seen) -> bool:
+        """Whether it is so plain that every scored link can be kept that the search can end."""
+        tail = self.settings.tuning.far_side_share * self._risk / 2
+        return bool(self._candidates(seen).least_share(tail, CORRECT)[-1] >= self.promise)
+
+    def hangs_on_undecided(self, seen: Seen) -> bool:
+        """Whether more would be kept if the undecided links turned out correct."""
+        return self._outcome(seen, settled=True)[1] > self._outcome(seen)[1]
+
+    def bands_to_draw(self, seen: Seen, links_left: int) -> list[int]:
+        """The bands that some cut-off would keep which could still pass."""
+        trend, bands = self._trend(seen), set[int]()
+        if trend > -self.settings.tuning.cut_off_reversal_sd:
+            bands.update(self._bands_down_to(self._reach(seen, False, links_left), False))
+        if trend < 0:
+            bands.update(self._bands_down_to(self._reach(seen, True, links_left), True))
+        return sorted(bands)
+
+    def _outcome(self, seen: Seen, settled: bool = False) -> tuple[bool, int]:
+        """Whether lower scores are the better, and the number of the chosen candidate or -1.
+
+        If `settled`, undecided links count as correct.
+        """
+        reverse = self._trend(seen) <= -self.settings.tuning.cut_off_reversal_sd
+        sets, last = self._candidates(seen, reverse), len(self.scores) - 1
+        good = (CORRECT, UNDECIDED) if settled else (CORRECT,)
+        if sets.least_share(self._tail, *good)[last] >= self.promise - _ROUNDING:
+            return False, last
+        number = self._laxest(
+            passes=sets.least_share(self.sequence_risk, *good) >= self.promise - _ROUNDING,
+            certain=sets.certain_share(*good) >= self.promise - _ROUNDING,
+            drawn=sets.drawn.sum(axis=0),
+        )
+        # To keep everything needs no direction.
+        return reverse and number < last, number
+
+    def _laxest(self, passes: Flags, certain: Flags, drawn: Floats) -> int:
+        """Where the fixed sequence of tests ends, or a laxer candidate that needs no test."""
+        # The strictest candidates have too few verdicts to pass, so the tests begin further on.
+        start = int(drawn.searchsorted(self.settings.tuning.cut_off_start * drawn[-1]))
+        failed = start + int(np.flatnonzero(~passes[start:]).min(initial=len(passes) - start))
+        tested = failed - 1 if failed > start else -1
+        return max(tested, int(np.flatnonzero(certain).max(initial=-1)))
+
+    def _points(self, seen: Seen, reverse: bool, chosen: int) -> dict[int, CutOffPoint]:
+        """By number, the candidates that have an estimate."""
+        sets = self._candidates(seen, reverse)
+        estimate, judged = self._estimates(sets), sets.judged
+        low, high = self._bounds(sets)
+        if chosen >= 0 and not self.caveat(seen):
+            low[chosen] = max(low[chosen], self.promise)
+        scores = self._highest[::-1] if reverse else self.scores
+        return {
+            number: CutOffPoint(
+                score=scores[number],
+                lower_is_better=reverse,
+                links=int(sets.links[number]),
+                accuracy=Estimate(
+                    estimate=float(estimate[number]),
+                    low=float(min(low[number], estimate[number])),
+                    high=float(max(high[number], estimate[number])),
+                    judged=int(judged[number]),
+                ),
+            )
+            for number in np.flatnonzero(sets.has_estimate).tolist()
+        }
+
+    def _estimates(self, sets: KeptSets) -> Floats:
+        return (sets.share(CORRECT) + sets.share(CORRECT, UNDECIDED)) / 2
+
+    def _bounds(self, sets: KeptSets) -> tuple[Floats, Floats]:
+        return sets.least_share(self._tail, CORRECT), 1 - sets.least_share(self._tail, INCORRECT)
+
+    def _by_grade(self, seen: Seen) -> KeptSets:
+        """Each grade as a set of its own."""
+        grades = len(self.scores) + 1
+        known, drawn, weighted, spread = np.zeros((4, 3, grades))
+        planned = np.zeros(grades)
         for part, share in enumerate(self.weights(None)[0]):
             sample = seen.samples[part]
             rows = sample.rows(seen.depths[part])
             outcomes, own = sample.outcomes[rows], self._positions[part]
-            grades = self._grades[part][own.searchsorted(sample.draws.position[rows])]
-            weight = share * self.totals.whole.links / max(len(grades), 1)
-            drawn, right, undecided = (
-                np.bincount(grades, which, count)
-                for which in (None, outcomes == CORRECT, outcomes == UNDECIDED)
-            )
-            sums += (
-                drawn,
-                weight * drawn,
-                weight * (weight - 1) * drawn,
-                weight * right,
-                weight * undecided,
-            )
-        judged, links, spread, right, undecided = sums[:, :-1].cumsum(axis=1)
-        # Where a band is cut, its drawn links may stand for too few of those that are kept.
-        unseen = np.array(self.kept) > judged
-        size = np.where(unseen, links**2 / np.maximum(spread, links / 1e6 + 1e-9), math.inf)
-        links = np.maximum(links, 1e-9)
-        return Candidates(judged, size, right / links, (right + undecided) / links)
+            grade = self._grades[part][own.searchsorted(sample.draws.position[rows])]
+            verdict = np.full(len(grade), INCORRECT)
+            verdict[outcomes == draws.CORRECT] = CORRECT
+            verdict[outcomes == draws.UNDECIDED] = UNDECIDED
+            counts = np.bincount(verdict * grades + grade, minlength=3 * grades).reshape(3, grades)
+            if sample.part.known:
+                known += counts
+                continue
+            links = share * self.totals.whole.links
+            stands_for = max(links / max(len(grade), 1), 1)
+            drawn += counts
+            weighted += stands_for * counts
+            spread += stands_for * (stands_for - 1) * counts
+            planned += (stands_for - 1) * links / len(own) * self._grade_sizes[part]
+        return KeptSets(
+            links=np.diff(self.kept, prepend=0).astype(float),
+            known=known[:, :-1],
+            drawn=drawn[:, :-1],
+            weighted=weighted[:, :-1],
+            spread=spread[:, :-1],
+            planned_spread=planned[:-1],
+        )
 
-    def reach(self, found: Candidates, links_left: float) -> int:
+    def _candidates(self, seen: Seen, reverse: bool = False) -> KeptSets:
+        """What each cut-off keeps, from strict to lax. In `reverse`, low scores are kept."""
+
+        def kept(by_grade: Floats) -> Floats:
+            return (by_grade[..., ::-1] if reverse else by_grade).cumsum(axis=-1)
+
+        grades = self._by_grade(seen)
+        return KeptSets(
+            links=kept(grades.links),
+            known=kept(grades.known),
+            drawn=kept(grades.drawn),
+            weighted=kept(grades.weighted),
+            spread=kept(grades.spread),
+            planned_spread=kept(grades.planned_spread),
+        )
+
+    def _trend(self, seen: Seen) -> float:
+        """By how many standard deviations accuracy rises with the rank of the score.
+
+        This is Cochran and Armitage's statistic, with each link weighted by those it stands for.
+        """
+        grades = self._by_grade(seen)
+        right, wrong = (grades.known + grades.weighted)[[CORRECT, INCORRECT]]
+        if not (right.any() and wrong.any()):
+            return 0.0
+        rank = grades.links / 2 - grades.links.cumsum()
+        rank -= np.average(rank, weights=right + wrong)
+        # Known links may be of one kind only, which must not hide how much the others vary.
+        variance, overall = 0.0, right.sum() / (right + wrong).sum()
+        squares = grades.spread + grades.weighted
+        for sums, squared in ((grades.known, grades.known), (grades.weighted, squares)):
+            rate = sums[CORRECT].sum() / max(sums[[CORRECT, INCORRECT]].sum(), 1)
+            noise = max(rate * (1 - rate), overall * (1 - overall))
+            variance += noise * rank**2 @ squared[[CORRECT, INCORRECT]].sum(axis=0)
+        return float(rank @ right) / math.sqrt(variance) if variance > _ROUNDING else 0.0
+
+    def _reach(self, seen: Seen, reverse: bool, links_left: int) -> int:
         """The laxest candidate that could still pass if all further links were its own, or -1."""
-        tuning, judged = self.settings.tuning, np.maximum(found.judged, 1)
-        final = np.minimum(judged + links_left, self.kept)
-        spread = self.promise * (1 - self.promise)
-        unseen = np.maximum(1 / final - 1 / np.array(self.kept), 0)
-        needed = self.promise + ndtri(self.settings.confidence) * np.sqrt(spread * unseen)
-        luck = tuning.cut_off_optimism_sd * np.sqrt(spread * np.maximum(1 / judged - 1 / final, 0))
-        too_few = found.judged < np.minimum(tuning.fewest_links / 2, self.kept)
-        return int(np.flatnonzero((found.most + luck >= needed) | too_few).max(initial=-1))
+        sets = self._candidates(seen, reverse)
+        unknown = np.maximum(sets.sampled, 1)
+        known_good = sets.known[CORRECT] + sets.known[UNDECIDED]
+        return self._within_reach(
+            accuracy=(sets.share(CORRECT, UNDECIDED) * sets.links - known_good) / unknown,
+            needed=(self.promise * sets.links - known_good) / unknown,
+            drawn=sets.drawn.sum(axis=0),
+            links=sets.sampled,
+            links_left=links_left,
+        )
 
-    def keeps_all(self, found: Candidates) -> bool:
-        """Whether that is so plain that the search can end early."""
-        tail = self.settings.tuning.far_side_share * (1 - self.settings.confidence)
-        return bool(_bound(found.least[-1:], found.size[-1:], tail / 2)[0] >= self.promise)
+    def _within_reach(
+        self,
+        accuracy: Floats,
+        needed: Floats | float,
+        drawn: Floats,
+        links: Floats,
+        links_left: int,
+    ) -> int:
+        """`links` are sampled, and their `accuracy` must be shown to be the `needed` one."""
+        tuning, so_far = self.settings.tuning, np.maximum(drawn, 1)
+        final = np.maximum(np.minimum(so_far + links_left, links), 1)
+        variance = np.maximum(needed * (1 - needed), 0)
+        unseen = np.maximum(1 / final - 1 / np.maximum(links, 1), 0)
+        to_pass = needed + ndtri(1 - self.sequence_risk) * np.sqrt(variance * unseen)
+        to_come = np.maximum(1 / so_far - 1 / final, 0)
+        luck = tuning.cut_off_optimism_sd * np.sqrt(variance * to_come)
+        too_few = (drawn < np.minimum(tuning.fewest_links / 2, links)) & (needed <= 1)
+        return int(np.flatnonzero((accuracy + luck >= to_pass) | too_few).max(initial=-1))
 
-    def choice(self, found: Candidates, settled: bool = False) -> int:
-        """The laxest candidate that is promised, or -1."""
-        if self.keeps_all(found):
-            return len(self.scores) - 1
-        passes: Flags = found.low(1 - self.settings.confidence, settled) >= self.promise - 1e-12
-        # The strictest candidates have too few verdicts to pass, so the tests begin further on.
-        enough = self.settings.tuning.cut_off_start * found.judged[-1]
-        start = int(found.judged.searchsorted(enough))
-        failed = start + int(np.flatnonzero(~passes[start:]).min(initial=len(passes) - start))
-        exact = np.flatnonzero(passes & np.isinf(found.size)).max(initial=-1)
-        return max(failed - 1 if failed > start else -1, int(exact))
+    def _bands_down_to(self, candidate: int, reverse: bool) -> list[int]:
+        """The bands from the better end to the one in which a candidate ends."""
+        last, bands = len(self.scores) - 1, []
+        # Links without a score are never kept, and matter only to the overall accuracy.
+        scored = [band for band in range(self.levels) if not self._grade_sizes[band][-1]]
+        reached = -1
+        for band in reversed(scored) if reverse else scored:
+            if reached >= candidate:
+                break
+            bands.append(band)
+            grades = np.flatnonzero(self._grade_sizes[band])
+            reached = last - int(grades[0]) if reverse else int(grades[-1])
+        return bands
+
+
+class FormerCutOff(CutOff):
+    """A search that was created before format version 4. It draws and chooses as it did.
+
+    It spends all of alpha on the fixed sequence, keeps only high scores, and pools the known links
+    with the drawn ones, which makes its bound too narrow if they are more accurate.
+    """
+
+    _is_corrected = False
+    """Whether its answers have today's bounds, and not those that it was created with."""
+
+    def corrected(self) -> "FormerCutOff | None":
+        if self._is_corrected:
+            return None
+        question = super().corrected() or copy(self)
+        assert isinstance(question, FormerCutOff)
+        question._is_corrected = True
+        return question
+
+    @property
+    def sequence_risk(self) -> float:
+        return 1 - self.settings.confidence
+
+    @property
+    def all_risk(self) -> None:
+        return None
+
+    def sequence(
+        self, part: int, frame: Frame, seed: int, turns: int, stratum: int | None = None
+    ) -> Draws:
+        return Hinted.sequence(self, part, frame, seed, turns, stratum)
+
+    def sample(self, part: int, draws: Draws, outcomes: Numbers) -> Sample:
+        return Hinted.sample(self, part, draws, outcomes)
+
+    def answer(
+        self, means: Means, stratum: int | None = None, margin: float | None = None
+    ) -> Estimate | None:
+        shown = Hinted.answer(self, means, stratum, margin)
+        if not self._is_corrected:
+            return shown
+        return never_narrower(super().answer(means, stratum, margin), shown)
+
+    def caveat(self, seen: Seen) -> str | None:
+        sets, (_, chosen) = self._candidates(seen), self._outcome(seen)
+        again = "Create the audit again, and give it this one's export as known verdicts."
+        if chosen >= 0 and self.fields["known"]:
+            low = sets.least_share(self.sequence_risk, CORRECT)[chosen]
+            if low < self.promise - _ROUNDING:
+                return (
+                    "This cut-off was chosen by entaudit 0.2.0's test, which was too lax where "
+                    f"verdicts were known. The accuracy of at least {self.promise:g} is not "
+                    f"assured: the verdicts support only {math.floor(1000 * low) / 1000:g}. {again}"
+                )
+        if chosen < len(self.scores) - 1 and self._bounds(sets)[0][-1] >= self.promise:
+            return (
+                "This audit follows entaudit 0.2.0's tests, which gave keeping every scored link "
+                f"no fair chance, and its verdicts suggest that all could be kept. {again}"
+            )
+        return None
+
+    def _pooled(self, sets: KeptSets) -> tuple[Floats, Floats, Floats]:
+        """The accuracy with undecided links as incorrect and as correct, and the effective size."""
+        weighted = sets.known + sets.weighted
+        links = weighted.sum(axis=0)
+        size = links**2 / np.maximum(sets.spread.sum(axis=0), links / 1e6 + 1e-9)
+        links = np.maximum(links, 1e-9)
+        least, most = weighted[CORRECT] / links, (weighted[CORRECT] + weighted[UNDECIDED]) / links
+        return least, most, np.where(sets.links > sets.judged, size, math.inf)
+
+    def _estimates(self, sets: KeptSets) -> Floats:
+        least, most, _ = self._pooled(sets)
+        return (least + most) / 2
+
+    def _points(self, seen: Seen, reverse: bool, chosen: int) -> dict[int, CutOffPoint]:
+        points, sets = super()._points(seen, reverse, chosen), self._candidates(seen)
+        if chosen >= 0 and chosen not in points:
+            # It was chosen on its known links alone, with none of its others drawn.
+            low, high = (float(bounds[chosen]) for bounds in self._bounds(sets))
+            accuracy = Estimate(float(self._estimates(sets)[chosen]), low, high)
+            points[chosen] = CutOffPoint(self.scores[chosen], False, self.kept[chosen], accuracy)
+        return dict(sorted(points.items()))
+
+    def _outcome(self, seen: Seen, settled: bool = False) -> tuple[bool, int]:
+        if self.plainly_keeps_all(seen):
+            return False, len(self.scores) - 1
+        sets = self._candidates(seen)
+        least, most, size = self._pooled(sets)
+        low = clopper_pearson_low(most if settled else least, size, self.sequence_risk)
+        passes = low >= self.promise - _ROUNDING
+        return False, self._laxest(passes, certain=passes & np.isinf(size), drawn=sets.judged)
+
+    def _trend(self, seen: Seen) -> float:
+        return 0.0
+
+    def plainly_keeps_all(self, seen: Seen) -> bool:
+        least, _, size = self._pooled(self._candidates(seen))
+        tail = self.settings.tuning.far_side_share * self.sequence_risk / 2
+        return bool(clopper_pearson_low(least[-1:], size[-1:], tail)[0] >= self.promise)
+
+    def _reach(self, seen: Seen, reverse: bool, links_left: int) -> int:
+        sets = self._candidates(seen)
+        return self._within_reach(
+            accuracy=self._pooled(sets)[1],
+            needed=self.promise,
+            drawn=sets.judged,
+            links=sets.links,
+            links_left=links_left,
+        )
 
 
 def by_score(
@@ -128,14 +481,19 @@ def by_score(
     pool: Ints,
     known: Ints,
     whole: Totals | None = None,
+    attempt: int = 1,
 ) -> CutOff:
-    """`scores` has each link's, or NaN. Only the links of the `pool` are drawn.
+    """Build the search. `scores` has each link's, or NaN. Only the links of the `pool` are drawn.
 
     If the frame is itself a random pool of a `whole` corpus, the links kept are estimated.
     """
     ranked = np.sort(-scores[~np.isnan(scores)])
     ends = np.ceil(_KEPT * len(ranked) - 1e-9).astype(np.int64)
-    limits = np.unique(ranked[ends - 1])
+    limits = ranked[ends - 1]
+    # A score that many links share is a grade of its own, so that it can be cut from either side.
+    firsts = ranked.searchsorted(limits)
+    shared = ranked.searchsorted(limits, side="right") - firsts > len(ranked) / 100
+    limits = np.union1d(limits, ranked[firsts[shared & (firsts > 0)] - 1])
     kept = ranked.searchsorted(limits, side="right")
     tops = np.unique(kept.searchsorted(np.array(_BANDS) * len(ranked) - 1e-9))
 
@@ -144,20 +502,22 @@ def by_score(
         return described(frame, positions, whole) | {"grades": packed(grades, "u1"), "place": []}
 
     band = tops.searchsorted(limits.searchsorted(-scores[pool]))
-    levels = [part(pool[band == number]) for number in np.unique(band)]
-    exact = part(known) if len(known) else None
     totals = whole or frame.totals
-    links = [n * totals.whole.links // frame.links for n in kept.tolist()]
-    return CutOff(settings, totals, levels, exact, (0 - limits).tolist(), links)
-
-
-def _bound(share: Floats, size: Floats, tail: float) -> Floats:
-    """Clopper and Pearson's low bound, for many samples at once."""
-    finite = np.where(np.isinf(size), 1, size)
-    hits, misses = np.maximum(share * finite, 1e-300), np.maximum(1 - share, 0) * finite
-    return np.where(
-        np.isinf(size), share, np.where(share > 0, betaincinv(hits, misses + 1, tail), 0)
+    return CutOff(
+        settings,
+        totals,
+        levels=[part(pool[band == number]) for number in np.unique(band)],
+        known=part(known) if len(known) else None,
+        scores=(0 - limits).tolist(),
+        kept=[links * totals.whole.links // frame.links for links in kept.tolist()],
+        highest=(0 - ranked[np.append(0, kept[:-1])]).tolist(),
+        attempt=attempt,
     )
 
 
-QUESTION = CutOff
+def _revived(settings: Settings, totals: Totals, **fields: Any) -> CutOff:
+    kind = CutOff if fields.get("highest") else FormerCutOff
+    return kind(settings, totals, **fields)
+
+
+QUESTION = _revived
