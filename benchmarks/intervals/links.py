@@ -145,7 +145,21 @@ class LinkAudit:
         return figures
 
     def _cut_off_figures(self, standing):
-        return {}
+        evidence, figures = standing.evidence, {}
+        for point in evidence.question.curve(evidence):
+            figures[f"curve[{point.score:g}]"] = point.accuracy, self._true_kept_accuracy(point)
+        if kept := evidence.question.chosen(evidence):
+            figures["kept"] = kept.accuracy, self._true_kept_accuracy(kept)
+        return figures
+
+    def _true_kept_accuracy(self, point):
+        scores = self._scores
+        kept = scores <= point.score if point.lower_is_better else scores >= point.score
+        return np.mean(self._truths.outcomes[kept] == CORRECT)
+
+    @cached_property
+    def _scores(self):
+        return np.array(self._asker.hinter.snapshot.column(self.settings["cut_off"]), float)
 
     def audit(self, seed):
         """Where the audit with this seed ends, and the earlier audit's estimate."""
