@@ -20,14 +20,10 @@ def curve_of(standing: Standing) -> list[CurvePoint]:
     evidence = standing.evidence
     if not (isinstance(question := evidence.question, CutOff) and evidence.history):
         return []
-    found, tail = question.candidates(evidence), 1 - question.settings.confidence
-    arrays = (found.least + found.most) / 2, found.low(tail), found.high(tail), found.judged
-    columns = zip(
-        *(array.tolist() for array in arrays), question.scores, question.kept, strict=True
-    )
     links = question.totals.whole.links
     return [
-        CurvePoint(estimate, low, high, (high - low) / 2, int(judged), score, kept / links)
-        for estimate, low, high, judged, score, kept in columns
-        if judged
+        CurvePoint(
+            **vars(CountedFigure.of(point.accuracy)), score=point.score, kept=point.links / links
+        )
+        for point in question.curve(evidence)
     ]

@@ -47,16 +47,16 @@ def finding_of(standing: Standing, sides: Sides | None, pooled: bool) -> Finding
 
 
 def _cut_off(question: CutOff, standing: Standing, pooled: bool) -> Finding:
-    found, column = question.candidates(standing.evidence), question.settings.cut_off
-    if (chosen := question.choice(found)) < 0:
+    chosen, column = question.chosen(standing.evidence), question.settings.cut_off
+    if chosen is None:
         sentence = f"No cut-off of {column} can be promised an accuracy of {question.promise:g}."
         return Finding(sentence, Decision.FAIL, kept_links=0)
-    score, kept = question.scores[chosen], question.kept[chosen]
+    score, kept = chosen.score, chosen.links
+    side = "less" if chosen.lower_is_better else "more"
     links = f"about {float(f'{kept:.2g}'):,.0f} links" if pooled else plural(kept, "link")
     sentence = (
-        f"Keep the links whose {column} is {shortest(score)} or more: "
+        f"Keep the links whose {column} is {shortest(score)} or {side}: "
         f"{percent(kept / question.totals.whole.links)} of all ({links}), with an "
         f"accuracy of at least {question.promise:g}."
     )
-    accuracy = float(found.least[chosen] + found.most[chosen]) / 2
-    return Finding(sentence, Decision.PASS, score, kept, accuracy)
+    return Finding(sentence, Decision.PASS, score, kept, chosen.accuracy.estimate)

@@ -81,9 +81,11 @@ def retry_for(standing: Standing) -> Retry | None:
     evidence = standing.evidence
     question, settings = evidence.question, evidence.question.settings
     assert isinstance(question, CutOff)
-    found, promise = question.candidates(evidence), question.promise
-    accuracy, kept = (found.least + found.most) / 2, np.array(question.kept)
-    hopeful = np.flatnonzero((accuracy > promise) & (found.judged >= settings.tuning.fewest_links))
+    curve, promise = question.curve(evidence), question.promise
+    accuracy = np.array([point.accuracy.estimate for point in curve])
+    judged = np.array([point.accuracy.judged for point in curve])
+    kept = np.array([point.links for point in curve])
+    hopeful = np.flatnonzero((accuracy > promise) & (judged >= settings.tuning.fewest_links))
     if not len(hopeful):
         return None
     # A second search is a second chance of a false promise, so it gets a stricter test.
@@ -93,7 +95,7 @@ def retry_for(standing: Standing) -> Retry | None:
     spread += ndtri(_POWER) * np.sqrt(seen * (1 - seen))
     needed = 1 / (((seen - promise) / spread) ** 2 + 1 / kept[hopeful])
     # Draws also go to links that the cut-off does not keep, as they did in this search.
-    links = needed * found.judged[-1] / found.judged[hopeful]
+    links = needed * judged[-1] / judged[hopeful]
     best = int(links.argmin())
     total = max(float(links[best]), 1.5 * (settings.links or 0))
     return Retry(
