@@ -161,7 +161,7 @@ class Audit(BaseAudit[Link]):
         if blind:
             verdicts = [(self._records.sampled.blind(link), entry) for link, entry in verdicts]
         with self._records.table(path, force) as draft:
-            exporting.write_verdicts(draft, verdicts, self.corpus)
+            exporting.write_verdicts(draft, verdicts, self._records)
         return len(verdicts)
 
     def write_patch(self, path: PathLike, *, force: bool = False) -> int:
@@ -189,7 +189,8 @@ class Audit(BaseAudit[Link]):
         if self.settings.cut_off:
             raise UsageError(
                 "A cut-off's tests hold only for the links that were planned. Create another "
-                "audit with more `links`, and give it this one's export as `known`."
+                "audit with several times the `links`, and give it this one's export as `known`. "
+                "The export marks it as a later try, which is tested more strictly."
             )
         if number is not None and not question.extends_strata:
             raise UsageError("This audit's strata share one sequence; leave out `stratum`.")

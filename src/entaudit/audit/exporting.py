@@ -5,11 +5,11 @@ from pathlib import Path
 
 from entaudit.annotation.verdicts import REASONS, Entry, Verdict
 from entaudit.audit.records import Records
+from entaudit.audit.tries import try_cells
 from entaudit.concepts.evidence import described
 from entaudit.corpus.context import context
 from entaudit.corpus.model import Link
 from entaudit.corpus.references import reference_to
-from entaudit.corpus.summary import Summary
 from entaudit.files.notes_sheet import add_notes_sheet
 from entaudit.files.table_writer import write_rows
 
@@ -114,7 +114,9 @@ def write_links(
         add_notes_sheet(path, "guidelines", rules)
 
 
-def write_verdicts(path: Path, verdicts: Sequence[tuple[Link, Entry]], corpus: Summary) -> None:
+def write_verdicts(path: Path, verdicts: Sequence[tuple[Link, Entry]], records: Records) -> None:
+    corpus = records.corpus
+    tries = try_cells(records.question, corpus)
     rows = (
         {
             **_link_cells(link),
@@ -127,7 +129,8 @@ def write_verdicts(path: Path, verdicts: Sequence[tuple[Link, Entry]], corpus: S
             "decision": "yes" if entry.decision else "",
             "time": entry.time.isoformat().replace("+00:00", "Z"),
             "ref": str(reference_to(link, corpus.hash)),
+            **tries,
         }
         for link, entry in verdicts
     )
-    write_rows(path, _VERDICT_COLUMNS, rows, _CHOICES)
+    write_rows(path, (*_VERDICT_COLUMNS, *tries), rows, _CHOICES)
