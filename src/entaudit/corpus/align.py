@@ -10,6 +10,8 @@ from typing import TypeVar
 
 from entaudit.corpus.model import Repaired, Span
 
+UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]")
+"""Thai, Lao, kana and Han, which put no spaces between words."""
 # Scripts that put spaces between words. In the others, a mention may start anywhere.
 LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ӿ]"
 _WORD = re.compile(rf"{LETTER}+|\S", re.IGNORECASE)

@@ -9,9 +9,10 @@ from dataclasses import replace
 from functools import cache
 from itertools import accumulate, pairwise
 
+from entaudit.corpus.align import UNSPACED
 from entaudit.corpus.formats._layers import text_id
 from entaudit.corpus.model import Document, Span
-from entaudit.corpus.passages.splitting import UNSPACED, Unit, split
+from entaudit.corpus.passages.splitting import Unit, split
 from entaudit.corpus.tags import spell
 from entaudit.corpus.tokens import DOCUMENT_START
 from entaudit.ner.sentences import Sentence, TextPlace

@@ -11,10 +11,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from entaudit.corpus.align import is_astral, to_characters
+from entaudit.corpus.align import UNSPACED, is_astral, to_characters
 from entaudit.corpus.formats._layers import Found, Layered, Marked, in_characters
 from entaudit.corpus.model import Repaired
-from entaudit.corpus.passages.splitting import UNSPACED
 
 Converter = Callable[[int], int]
 
@@ -28,6 +27,8 @@ _EMOJI_PART = re.compile(
     "[\U0001f1e6-\U0001f1ff]([\U0001f1e6-\U0001f1ff])"
     "|(\u200d[\u2600-\u2bff\U0001f300-\U0001faff]?|[\u200c\U0001f3fb-\U0001f3ff])"
 )
+# Latin, Greek and Cyrillic letters and common punctuation count as one in every way.
+_UNCOMMON = re.compile("[^\0-\u02ff\u0370-\u0482\u2010-\u2064]")
 _DOCUMENTS_TO_JUDGE = 500
 
 
@@ -83,6 +84,8 @@ def _readings(written: list[Marked], countings: dict[str, Converter]) -> dict[st
 
 def _countings(text: str) -> dict[str, Converter]:
     """Each way to count, the likeliest first, or none if all agree on this text."""
+    if "\r\n" not in text and (text.isascii() or not _UNCOMMON.search(text)):
+        return {}
     line_feeds = [match.start() + 1 for match in re.finditer("\r\n", text)]
     joined = line_feeds if text.isascii() else sorted({*line_feeds, *_inside_clusters(text)})
     has_pairs = is_astral(text)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
+from entaudit.corpus.align import UNSPACED
 from entaudit.corpus.model import Span
-from entaudit.corpus.passages.splitting import UNSPACED
 
 MOST_FORMS = 200_000
 LONGEST_FORM = 100

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import accumulate, chain, pairwise
 
+from entaudit.corpus.align import UNSPACED
 from entaudit.corpus.model import Document, Span
 
 LONG_SENTENCE = 600
 """The characters beyond which a sentence is likelier to be several."""
-
-UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]")
-"""Thai, Lao, kana and Han, which put no spaces between words."""
 
 _WRAPPED_AT = range(50, 121)
 _BREAK = re.compile(r"[\n\r\u2028\u2029]\s*")
