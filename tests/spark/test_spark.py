@@ -1,5 +1,6 @@
-"""On real local Spark, in one session. The answers come from Python, or the same rows in a file.
+"""On real local Spark, in the same process and over Spark Connect.
 
+The answers come from Python, or from the same rows in a file.
 A master with workers takes too long to start here: `python -m benchmarks.spark standalone`.
 """
 
@@ -8,7 +9,9 @@ import random
 import re
 import shutil
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pyarrow as pa
@@ -20,17 +23,18 @@ from benchmarks.spark_setup import QUICK_START, environment
 from entaudit import InputError, Settings, Source, UsageError
 from entaudit.corpus.snapshot.folder import Snapshot
 from tests.helpers import finish, simulated_links, write_csv
+from tests.tools.servers import LOOPBACK, free_port, listening
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet")
 ODD = "a `b`.c'; --"
+CONNECT_SERVER = "org.apache.spark.sql.connect.service.SparkConnectServer"
 
 
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    if not os.environ.get("CI"):
-        pytest.importorskip("pyspark")
-        if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-            pytest.skip("needs Java")
+@pytest.fixture(scope="module", params=["classic", pytest.param("connect", marks=pytest.mark.slow)])
+def spark(request, tmp_path_factory):
+    pyspark = pytest.importorskip("pyspark")
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        pytest.skip("needs Java")
     from pyspark.sql import SparkSession
 
     quick = {
@@ -39,10 +43,20 @@ def spark(tmp_path_factory):
         "spark.sql.adaptive.enabled": "false",
         "spark.driver.extraJavaOptions": QUICK_START,
     }
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in environment(tmp_path_factory.mktemp("spark"), **quick).items():
+    folder = tmp_path_factory.mktemp("spark")
+    with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
+        for name, value in environment(folder, **quick).items():
             patch.setenv(name, value)
+        if request.param == "connect":
+            port, home = free_port(), Path(pyspark.__file__).parent
+            command = [home / "bin/spark-submit", "--class", CONNECT_SERVER]
+            command += ["--conf", f"spark.connect.grpc.binding.address={LOOPBACK}"]
+            command += ["--conf", f"spark.connect.grpc.binding.port={port}"]
+            variables = {"SPARK_HOME": str(home)}
+            stack.enter_context(listening(command, port, variables, folder / "server.log"))
+            patch.setenv("SPARK_REMOTE", f"sc://{LOOPBACK}:{port}")
         with SparkSession.builder.getOrCreate() as session:
+            assert ("connect" in type(session).__module__) == (request.param == "connect")
             yield session
 
 
@@ -143,6 +157,7 @@ def test_a_small_table_is_the_whole_corpus_with_the_markers_of_a_file(stored, tm
     words = ["NIL", "-1", "nil", "NA", "Na", "None", "null", "NIL12", "NIL_a1", "UnKnOWn3", "D1"]
     words += ["x/notInWiki/7", "http://aksw.org/unknown_entity/4", "none 0", "w3", "", "[]", "?"]
     words += ["['NIL', '']", '["D1", "NIL"]', "[-1]", "[3H]", "Q:NULL", "A-1", "\xa0NIL\t"]
+    words += ["AUTO:side%20effect2"]
     rng = random.Random(0)
     joined = [
         rng.choice(["", "MESH:", " "]) + rng.choice("|+;,").join(rng.choices(words, k=2))
@@ -163,6 +178,22 @@ def test_a_small_table_is_the_whole_corpus_with_the_markers_of_a_file(stored, tm
     assert entaudit.convert_corpus(source, tmp_path / "all.csv")[0].hash == theirs.hash
     with pytest.raises(UsageError, match=r"over 100 rows.*`design` srs"):
         entaudit.create_audit(tmp_path / "a", entaudit.from_spark(frame, pool=100), Settings("srs"))
+
+
+def test_the_pool_is_the_same_where_nothing_may_be_cached(stored, monkeypatch):
+    from pyspark.errors import AnalysisException
+
+    def refuse(*_):
+        raise AnalysisException("[NOT_SUPPORTED_WITH_SERVERLESS] PERSIST TABLE is not supported.")
+
+    frame, _ = stored(simulated_links(2000))
+    source = entaudit.from_spark(frame.repartition(2), pool=300)
+    usual = entaudit.inspect_corpus(source)
+    for name in ("persist", "unpersist", "cache"):
+        monkeypatch.setattr(type(frame), name, refuse)
+    serverless = entaudit.inspect_corpus(source)
+    assert (serverless.hash, serverless.links, serverless.pool) == (usual.hash, 2000, usual.pool)
+    assert 200 < usual.pool < 400
 
 
 def test_a_patch_does_what_it_does_to_a_file(stored, tmp_path):
@@ -228,6 +259,8 @@ def test_rules_do_what_they_do_to_a_file_and_commands_never_overwrite(spark, sto
     }
     for (corpus, out), problem in refusals.items():
         assert problem in cli("apply", rules, corpus, "-o", out).err
+    assert "cannot be found" in cli("new", tmp_path / "audit", "spark:absent").err
+    assert cli("new", tmp_path / "audit", "spark:links").code == 0
     assert "no column 'span'" in cli("inspect", "spark:links", "--column", "mention=span").err
     assert spark.table("links").count() == 200
 
@@ -249,3 +282,23 @@ def test_concepts_that_are_numbers_stay_numbers(stored, tmp_path):
     patch.write_text("link_id,concept,replacement\n0,7,008\n")
     with pytest.raises(InputError, match="cannot hold '008'"):
         entaudit.apply_to_spark(patch, frame)
+
+
+@pytest.mark.parametrize(
+    ("concepts", "changed"),
+    [(["250.0", "401.9"], 0), (["250.0", "7.0"], 1)],
+    ids=["ICD-9", "floats"],
+)
+def test_only_a_whole_column_of_floats_loses_its_point(stored, tmp_path, concepts, changed):
+    frame, _ = stored([{"mention": "m", "concept": concept} for concept in concepts])
+    rules = tmp_path / "rules.csv"
+    rules.write_text("form,label,concept,replacement,use\nm,*,250,251,yes\n")
+    assert entaudit.apply_to_spark(rules, frame).applied.changed == changed
+
+
+def test_concepts_that_are_structures_are_refused(stored, tmp_path):
+    frame, _ = stored([{"id": 0, "mention": "m", "concept": {ODD: 1}}])
+    rules = tmp_path / "rules.csv"
+    rules.write_text("form,label,concept,replacement,use\nm,*,250,251,yes\n")
+    with pytest.raises(InputError, match="cannot hold ids"):
+        entaudit.apply_to_spark(rules, frame)

@@ -14,7 +14,7 @@ def text(cell: Column, kind: types.DataType) -> Column:
     if isinstance(kind, types.ArrayType | types.MapType | types.StructType):
         return functions.to_json(cell)
     if isinstance(kind, types.FractionalType):
-        whole = cell.try_cast("bigint")
+        whole = functions.when(functions.abs(cell) < 2.0**63, cell.cast("bigint"))
         return (
             functions.when(functions.isnan(cell), None)
             .when(cell == whole, whole.cast("string"))

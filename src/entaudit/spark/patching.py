@@ -217,23 +217,32 @@ def _too_many(table: SparkTable, patch: Path) -> InputError:
     )
 
 
-def _typed(new: Column, kind: types.DataType) -> Column:
-    """NIL is an empty list among lists, and null among numbers."""
+def _typed(kind: types.DataType) -> Column:
+    """The column `new` as this type, or null. NIL is an empty list among lists.
+
+    It is written in SQL because a column has `try_cast` only from Spark 4 on.
+    """
+    if isinstance(kind, types.StringType):
+        return functions.col("new").cast(kind)
+    value = "new"
     if isinstance(kind, types.ArrayType):
-        ids = functions.slice(functions.split(new, r"\|"), 1, (new != NIL).cast("int") * 2**20)
-        return ids.try_cast(types.ArrayType(kind.elementType))
-    return new.try_cast(kind)
+        value = f"if(new = '{NIL}', array(), split(new, '[|]'))"
+    return functions.expr(f"try_cast({value} AS {kind.simpleString()})")
 
 
 def _check_type(table: SparkTable, replacements: Collection[str]) -> None:
     if isinstance(kind := table.kind(table.roles["concept"]), types.StringType):
         return
+    problem = f"its concepts are of type {kind.simpleString()}, which cannot hold"
+    element = kind.elementType if isinstance(kind, types.ArrayType) else kind
+    # This also keeps the names of a struct's fields out of the SQL.
+    if not isinstance(element, types.AtomicType):
+        raise InputError(table.name, f"{problem} ids. Cast them to strings first.")
     some = ([concept] for concept in replacements if concept != NIL)
     rows = cells.small_table(table.frame.sparkSession, some, "new")
-    shown = cells.concept(cells.text(_typed(rows.new, kind), kind))
-    for (misfit,) in rows.where(~shown.eqNullSafe(rows.new)).take(1):
-        problem = f"its concepts are of type {kind.simpleString()}, which cannot hold {misfit!r}."
-        raise InputError(table.name, f"{problem} Cast them to strings first.")
+    shown = cells.concept(cells.text(_typed(kind), kind))
+    for (misfit,) in rows.where(~shown.eqNullSafe(functions.col("new"))).take(1):
+        raise InputError(table.name, f"{problem} {misfit!r}. Cast them to strings first.")
 
 
 def _rewritten(table: SparkTable, rows: DataFrame) -> DataFrame:
@@ -242,8 +251,8 @@ def _rewritten(table: SparkTable, rows: DataFrame) -> DataFrame:
     for name, field in zip(table.names, table.fields, strict=True):
         cell = table.column(name)
         if name == concept and isinstance(field.dataType, types.NumericType):
-            cell = functions.when(new.isNull(), cell).otherwise(_typed(new, field.dataType))
+            cell = functions.when(new.isNull(), cell).otherwise(_typed(field.dataType))
         elif name == concept:
-            cell = functions.coalesce(_typed(new, field.dataType), cell)
+            cell = functions.coalesce(_typed(field.dataType), cell)
         columns.append(cell.alias(field.name, metadata=field.metadata))
     return rows.select(*columns)

@@ -8,7 +8,6 @@ at N lets through, and the guess is checked at the end. docs/spark.md has the ar
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -27,7 +26,7 @@ from entaudit.corpus.source import InMemorySource, Source
 from entaudit.errors import InputError
 from entaudit.files.table_reader import column_name
 from entaudit.spark import cells
-from entaudit.spark.session import reporting
+from entaudit.spark.session import caching, reporting
 from entaudit.spark.table import SparkTable
 
 SKEW = 4
@@ -52,8 +51,7 @@ class _Pass:
     """Whether identical rows are counted first, to give each copy a chance of its own."""
     links: int | None = None
 
-    @contextmanager
-    def run(self) -> Iterator[DataFrame]:
+    def run(self) -> DataFrame:
         """Counts by label, stratum and bucket. The unlinked have the bucket -1 and their marker
         as a `note`. A candidate has no bucket, and its row as the note.
         """
@@ -86,11 +84,7 @@ class _Pass:
             functions.max("guess").alias("guess"),
             functions.max("hash").alias("hash"),
         )
-        counted = counted.coalesce(_PARTITIONS)
-        try:
-            yield counted.persist()
-        finally:
-            counted.unpersist()
+        return counted.coalesce(_PARTITIONS)
 
     def _guess(self) -> Column:
         """The partition's links so far, times a share of the partitions before it."""
@@ -131,11 +125,13 @@ def draw_pool(
     drawing.progress("Counting links on Spark", 0, None)
     with reporting(table.name):
         while True:
-            with attempt.run() as counted:
+            with caching(counted := attempt.run()) as cached:
                 found = _counts(counted, attempt)
                 if (again := _revised(attempt, found, drawing.known)) == attempt:
                     links = found.whole.labels.total()
                     drawing.progress("Fetching the pool", 0, None)
+                    if not cached:  # Rows may come in another order, so no guess is trusted.
+                        counted = replace(attempt, links=links).run()
                     with path.open("w", encoding="utf-8") as file:
                         file.writelines(f"{row}\n" for row in _pool(counted, attempt, links))
                     break
@@ -164,14 +160,20 @@ def _column_of(table: SparkTable, given: str) -> str:
 
 def _counts(counted: DataFrame, attempt: _Pass) -> _Counted:
     """One query, in which each row is a stratum's, a bucket's or a marker's."""
-    sets = [["linked", "label", "value"], ["linked", "bucket"], ["linked", "marker"], ["linked"]]
-    names = ("linked", "label", "value", "bucket", "marker")
+    set_of = {"label": "strata", "value": "strata", "bucket": "buckets", "marker": "markers"}
     bucket = functions.coalesce("bucket", _bucket(functions.col("hash")))
     marker = functions.when(bucket < 0, functions.col("note"))
     counted = counted.withColumns({"linked": bucket >= 0, "marker": marker, "bucket": bucket})
     # Candidates are summed first, since each row is copied for each set.
     sums = functions.sum("n").alias("n"), functions.max("guess").alias("guess")
-    totals = counted.groupBy(*names).agg(*sums).groupingSets([*sets], *names).agg(*sums)
+    summed = counted.groupBy("linked", *set_of).agg(*sums)
+    # These are grouping sets, which a DataFrame has only from Spark 4 on.
+    sets = functions.array(*map(functions.lit, ("strata", "buckets", "markers", "all")))
+    keys = [
+        functions.when(functions.col("set") == own_set, functions.col(name)).alias(name)
+        for name, own_set in set_of.items()
+    ]
+    totals = summed.withColumn("set", functions.explode(sets)).groupBy("linked", *keys).agg(*sums)
     rare = functions.col("marker").isNotNull()
     most = MOST_LABELS + BUCKETS + _MOST_MARKERS
     rows = totals.orderBy(rare, functions.desc("n"), "marker").limit(most).collect()

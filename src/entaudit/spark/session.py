@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import TypeGuard
 from urllib.parse import unquote, urlsplit
 
 from py4j.protocol import Py4JError
@@ -32,7 +33,32 @@ def reporting(name: str) -> Iterator[None]:
 def load(place: str, format: str | None) -> DataFrame:
     """A place with a slash is a path, and any other a table."""
     spark = SparkSession.builder.getOrCreate()
-    return spark.read.load(place, format) if "/" in place else spark.read.table(place)
+    frame = spark.read.load(place, format) if "/" in place else spark.read.table(place)
+    _ = frame.schema  # Spark Connect looks for the table only now.
+    return frame
+
+
+def is_frame(given: object) -> TypeGuard[DataFrame]:
+    """Before Spark 4, a DataFrame of Spark Connect is of an unrelated class."""
+    modules = {kind.__module__ for kind in type(given).__mro__}
+    return isinstance(given, DataFrame) or "pyspark.sql.connect.dataframe" in modules
+
+
+@contextmanager
+def caching(frame: DataFrame) -> Iterator[bool]:
+    """Cache the frame for a while, and yield whether Spark allows that."""
+    try:
+        frame.persist()
+        cached = True
+    except PySparkException as error:
+        if "NOT_SUPPORTED_WITH_SERVERLESS" not in str(error):  # as Databricks puts it
+            raise
+        cached = False
+    try:
+        yield cached
+    finally:
+        if cached:
+            frame.unpersist()
 
 
 def check_vacant(original: DataFrame, name: str, place: str) -> None:
@@ -54,7 +80,7 @@ def check_vacant(original: DataFrame, name: str, place: str) -> None:
 def save(frame: DataFrame, original: DataFrame, place: str, format: str | None) -> None:
     """Write a new table or path, with folders for the columns that the `original` has them for."""
     named = next((columns for *_, columns in _layout(original)), ())
-    writer = frame.write.mode("errorifexists")
+    writer = frame.write.mode("error")
     columns = [name for name in named if name in frame.columns] or None
     (writer.save if "/" in place else writer.saveAsTable)(place, format, partitionBy=columns)
 

@@ -11,7 +11,7 @@ from entaudit.corpus.pool import TooLargeError
 from entaudit.errors import InputError, UsageError
 from entaudit.files.table_reader import TableRow, column_name
 from entaudit.spark import cells
-from entaudit.spark.session import reporting
+from entaudit.spark.session import is_frame, reporting
 
 
 class SparkTable:
@@ -25,14 +25,15 @@ class SparkTable:
         texts_only: bool = False,
         has_documents: bool = False,
     ) -> None:
-        if not isinstance(frame, DataFrame):
+        if not is_frame(frame):
             raise UsageError(
                 f"expected a Spark DataFrame, not {type(frame).__name__}. For a table's name, "
                 "pass spark.table(name)."
             )
-        if frame.isStreaming:
-            raise UsageError("a stream cannot be counted. Write it to a table, and pass that.")
-        self.name, self.original, self.fields = name, frame, frame.schema.fields
+        with reporting(name):
+            if frame.isStreaming:
+                raise UsageError("a stream cannot be counted. Write it to a table, and pass that.")
+            self.name, self.original, self.fields = name, frame, frame.schema.fields
         self.names = [column_name(field.name) for field in self.fields]
         if len(set(self.names)) < len(self.names):
             raise InputError(name, "two columns share a name. Rename one.")
