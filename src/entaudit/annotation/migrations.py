@@ -37,6 +37,7 @@ _TUNING_3 = """prediction_prior group_prior far_side_share betting_prior farthes
     most_staked_at_threshold threshold_round_share threshold_growth cut_off_optimism_sd
     cut_off_start burst_prior passage_prior passage_variance_floor"""
 _TUNING_4 = {
+    "success_bursts_below": 0,
     "whole_link_reach": 0,
     "lenient_at_margin": True,
     "level_variance_correction": 0,

@@ -88,6 +88,8 @@ class Rounds:
         upgrade, completed = self._upgrade, len(self.evidence.history)
         if upgrade and completed >= upgrade.rounds and self.targets_met >= upgrade.targets_met:
             self.evidence, self._upgrade = self.evidence.corrected(), None
+        if not self._upgrade and self.evidence.question.is_unanswerable(self.evidence):
+            return Step()
         return self.target.step(self.evidence, last)
 
     def _as_planned(self, step: Step) -> Step:

@@ -108,6 +108,8 @@ class Tuning(NamedTuple):
     passage_prior: float
     """The passages that it takes for a level's own variance to count as much as the expected."""
     passage_variance_floor: float
+    success_bursts_below: float
+    """Below this recall, its high bound allows for a burst of correct mentions, not just one."""
 
     # Equation 6, with the times of the GutBrainIE campaign.
     seconds_per_link: float
@@ -161,12 +163,17 @@ TUNING = Tuning(
     burst_prior=2,
     passage_prior=30,
     passage_variance_floor=0.1,
+    success_bursts_below=0.75,
     seconds_per_link=12.97,
     seconds_per_switch=11.59,
     fewest_times=3,
 )
 
-_CORRECTIONS = {"whole_link_reach": 30, "level_variance_correction": 1}
+_CORRECTIONS = {
+    "success_bursts_below": 0.75,
+    "whole_link_reach": 30,
+    "level_variance_correction": 1,
+}
 """Audits from before format 4 hold 0 for these, which made some of their bounds too narrow."""
 
 

@@ -99,6 +99,10 @@ class Question:
         """Those of the other figures that a stratum has too."""
         return {}
 
+    def is_unanswerable(self, seen: Seen) -> bool:
+        """Whether the verdicts show that there is nothing to measure, so that sampling stops."""
+        return False
+
     def revised(self, outcomes: Callable[[Ints], Numbers]) -> "Question":
         """The question as the current verdicts leave it, if it builds on earlier ones."""
         return self
