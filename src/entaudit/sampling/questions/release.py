@@ -6,14 +6,14 @@ The identity holds however the changes were chosen, so it does not matter that t
 errors that the old sample found. Each term is estimated from a sample of its own.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from entaudit.sampling.draws import Draws
 from entaudit.sampling.estimate import UNKNOWN, Estimate, Means, combine
-from entaudit.sampling.frame import Frame, Totals, without_replacement
+from entaudit.sampling.frame import Frame, Ints, Numbers, Totals, without_replacement
 from entaudit.sampling.intervals import critical_value, rounded_outward
 from entaudit.sampling.parts import Part
 from entaudit.sampling.questions import Question, Seen
@@ -38,8 +38,20 @@ class ReleaseCounts(NamedTuple):
     """Those that left and that the old audit had judged correct."""
 
 
+class EarlierFigures(NamedTuple):
+    """The old audit's figures, after some of its verdicts were reversed."""
+
+    overall: Estimate
+    strata: Mapping[int, Estimate]
+    """By the numbers of the new release's strata."""
+    shares: Mapping[int, Estimate]
+    """By outcome."""
+
+
 class Release(Question):
     is_accuracy = overlaps = True
+    earlier_figures: Callable[[Callable[[Ints], Numbers]], EarlierFigures | None] | None = None
+    """Gives them from the current outcomes, or None if none was reversed."""
 
     def __init__(
         self,
@@ -61,6 +73,28 @@ class Release(Question):
         self.parts = (
             *(Part(links, simple, "binomial", closed=True) for links in changed),
             Part(totals, simple, "binomial", optional=True, guess=self.whole.before[0]),
+        )
+
+    def revised(self, outcomes: Callable[[Ints], Numbers]) -> "Release":
+        if not (self.earlier_figures and (earlier := self.earlier_figures(outcomes))):
+            return self
+
+        def updated(counts: ReleaseCounts, before: Estimate | None) -> ReleaseCounts:
+            return counts._replace(before=before[:3]) if before else counts
+
+        return Release(
+            self.settings,
+            self.totals,
+            whole=updated(self.whole, earlier.overall),
+            strata=[
+                counts and updated(counts, earlier.strata.get(stratum))
+                for stratum, counts in enumerate(self.strata)
+            ],
+            shares={
+                outcome: updated(ReleaseCounts(*counts), earlier.shares.get(int(outcome)))
+                for outcome, counts in (self.fields["shares"] or {}).items()
+            },
+            first=self.fields["first"],
         )
 
     def answer(
