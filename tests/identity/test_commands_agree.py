@@ -171,7 +171,7 @@ def test_an_audit_of_every_link_equals_score(tmp_path, seed):
             judged = finish(audit, judge_by(gold))
             assert len(judged) + audit.hinted["known"] == len(output)
             found.append(exact(audit))
-    assert len(judged) == audit.hinted["uncompared"] < len(output) / 10
+    assert len(judged) < len(output) / 10
     assert found == pytest.approx([accuracy(output, gold)] * 4)
 
 

@@ -207,7 +207,6 @@ def test_second(tmp_path, files):
 
 def test_a_replacement_that_is_the_same_concept_is_no_fix(files, create):
     with create("audit", files.ours) as audit:
-        links = {}
         for row in files.other_rows:
             audit.judge(str(row["id"]), "wrong", "Ana", replacement=row["concept"])
         links = {link.position: link for link, _ in audit.verdicts()}
@@ -260,7 +259,7 @@ def test_a_recall_audit_imports_another_spelling_as_correct(tmp_path, files, cre
                 number = int(span["text"].removeprefix("term"))
                 span["concept"], record["done"] = files.other_rows[number]["concept"], True
             sheet.write_text("".join(json.dumps(record) + "\n" for record in records))
-            audit.import_verdicts(sheet, "Ana")
+            audit.import_verdicts(sheet, annotator="Ana")
         for _, said in audit.verdicts():
             correct |= numbers(m for m in said.mentions if m.verdict == "correct")
     assert described(unstated(correct, files)) == described(
@@ -268,8 +267,7 @@ def test_a_recall_audit_imports_another_spelling_as_correct(tmp_path, files, cre
     )
 
 
-def test_a_replay_of_a_recall_audit(cli, files):
-    options = ("--recall", "--gold", files.theirs, "--concepts", files.concepts, "--replays", 1)
-    run = cli("simulate", files.ours, *options, "--json")
-    assert run.code == 0, run.err
-    assert json.loads(run.out)["recall"] == len(having(SAME, OVERLAPPING)) / len(PAIRS)
+def test_a_replay_of_a_recall_audit(files):
+    corpus = Source(files.ours, concepts=[files.concepts])
+    simulation = entaudit.simulate(corpus, recall=True, gold=files.theirs, replays=1)
+    assert simulation.truth == len(having(SAME, OVERLAPPING)) / len(PAIRS)

@@ -130,7 +130,7 @@ def create_audit(
         reaudit = None
         if old:
             progress("Comparing the releases", 0, None)
-            reaudit = plan_reaudit(old, snapshot, settings, comparison)
+            reaudit = plan_reaudit(old, snapshot, settings, comparison, catalogue)
         if vocabularies is None:
             default = GUTBRAINIE if summary.gutbrainie else {}
             vocabularies = (old and old._records.store.fact("vocabularies")) or default

@@ -139,13 +139,18 @@ class Identity:
     def key(self, concept: str, label: str = "") -> str:
         """A string to file a concept under. Concepts with one key are the same.
 
-        The converse fails only for a bare code, which is the same as that code in any vocabulary.
+        The converse fails if one `may_be_short`: a bare code is that code in any vocabulary.
         """
         return self._keys(concept, label)
 
     def is_bare(self, concept: str, label: str = "") -> bool:
         """Whether a concept has an id whose vocabulary nothing tells."""
         return any(not ids[0].vocabulary for ids in self._meanings(concept, label))
+
+    def may_be_short(self, concept: str, label: str = "") -> bool:
+        """Whether a concept may be the same as one with another `key`, as codes and titles are."""
+        ids = (ids[0] for ids in self._meanings(concept, label))
+        return any(not id_.vocabulary or "_" in id_.title for id_ in ids)
 
     def vocabularies(self, concept: str, label: str = "") -> list[set[str]]:
         """For each id of a concept, the vocabularies that it is known in.

@@ -21,7 +21,9 @@ def tails_of(concepts: Iterable[str], identity: Identity = BY_SPELLING) -> set[s
     for concept in concepts:
         ends.add(concept)  # an id that is written oddly is still a spelling of itself
         for code in identity.codes(concept):
-            ends |= {code, code.replace("_", " "), quote(code), quote(code, safe="/(),':")}
+            ends |= {code, code.replace("_", " ")}
+            for title in (code, code.title()):
+                ends |= {quote(title), quote(title, safe="/(),':")}
     return {end.rstrip("/")[-_TAIL:] for end in ends}
 
 
@@ -66,20 +68,22 @@ class Spellings:
         """
         asked, identity = set(links), self.identity
         found = {link: identity.key(*link) for link in asked if link not in self._keys}
-        bare = [link for link in found if identity.is_bare(*link)]
-        used = self.of(concept for concept, _ in bare)
-        full = {
-            c for concept, label in bare for c in used[concept] if not identity.is_bare(c, label)
-        }
-        written = {(linking.concept, linking.label) for linking in self._snapshot.linkings(full)}
-        for concept, label in bare:
-            keys = {
-                identity.key(other, label)
+        short = [link for link in found if identity.may_be_short(*link)]
+        used = self.of(concept for concept, _ in short)
+        fuller = {
+            (concept, label): [
+                other
                 for other in used[concept]
-                if (other, label) in written
-                and not identity.is_bare(other, label)
+                if not identity.is_bare(other, label)
+                and identity.key(other, label) != found[concept, label]
                 and identity.same(concept, other, label)
-            }
+            ]
+            for concept, label in short
+        }
+        linkings = self._snapshot.linkings({c for others in fuller.values() for c in others})
+        written = {(linking.concept, linking.label) for linking in linkings}
+        for (concept, label), others in fuller.items():
+            keys = {identity.key(other, label) for other in others if (other, label) in written}
             if len(keys) == 1:
                 found[concept, label] = keys.pop()
         self._keys |= found
