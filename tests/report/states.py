@@ -100,6 +100,9 @@ STATES = {
     "still open": lambda folder: finished(asked(folder, at_least=0.88, margin=0.08)),
     "cut-off not begun": lambda folder: asked(folder, cut_off="score", at_least=0.92),
     "cut-off": lambda folder: finished(asked(folder, cut_off="score", at_least=0.92)),
+    "cut-off of a distance": lambda folder: finished(
+        asked(folder, scored(-1.5), cut_off="score", at_least=0.92)
+    ),
     "no cut-off yet": lambda folder: finished(
         asked(folder, cut_off="score", at_least=0.95, links=60)
     ),

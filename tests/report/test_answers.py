@@ -6,6 +6,7 @@ import shlex
 import lxml.html
 import pytest
 
+from entaudit import Audit
 from entaudit.files.pages import markdown
 from entaudit.report.writing import render
 from tests.helpers import finish, truth
@@ -42,6 +43,7 @@ EXPECTED = {
     "still open": ("Still open", "open", "To settle it, extend the audit", 4),
     "cut-off not begun": ("No answer yet on which cut-off", "neutral", "Have about", 4),
     "cut-off": ("Keep the links whose score is", "good", "Write out the links", 0),
+    "cut-off of a distance": ("or less: ", "good", "Write out the links", 0),
     "no cut-off yet": ("No cut-off", "bad", "should find a cut-off", 3),
     "no cut-off": ("No cut-off", "bad", "more are unlikely to help", 3),
     "re-audit not begun": ("The last release's audit found 8", "neutral", "Have about", 4),
@@ -101,6 +103,19 @@ def test_an_open_gate_takes_the_advised_extension_and_a_cut_off_is_kept(tmp_path
             assert cli(*printed_command(cli, audit)).code == 0
             assert audit.status().done == (name == "cut-off")
     assert (tmp_path / "kept.csv").exists()
+
+
+def test_the_advised_second_search_runs_as_printed_and_is_tested_as_a_second_try(
+    tmp_path, cli, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    with STATES["no cut-off yet"](tmp_path) as audit:
+        words = [word.replace("CORPUS", "audit.csv") for word in printed_command(cli, audit)]
+    both = words.index("&&")
+    assert (cli(*words[:both]).code, cli(*words[both + 2 :]).code) == (0, 0)
+    with Audit(tmp_path / "NEW") as again:
+        assert again.status().known == 60
+        assert "This was try 2" in render(again.state(), ".md")
 
 
 def test_a_stratums_margin_after_a_budget_is_met_in_every_voice(tmp_path, cli):

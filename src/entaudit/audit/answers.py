@@ -61,6 +61,16 @@ def correct_links(gain: Figure | None, sides: Sides) -> str:
     )
 
 
+def kept_links(accuracy: Figure, confidence: float) -> str:
+    """How accurate the links are that a cut-off keeps."""
+    if not accuracy.margin:
+        return f"Of the kept links, {share(accuracy.estimate)} are correct."
+    return (
+        f"Of the kept links, about {share(accuracy.estimate)} are correct: between "
+        f"{share(accuracy.low)} and {share(accuracy.high)}, with {level(confidence)} confidence."
+    )
+
+
 def since_last_release(earlier: Figure | None, change: Figure | None, carried: bool) -> str:
     """What a re-audit shows of the change."""
     sentences = []

@@ -15,6 +15,32 @@ class CurvePoint(CountedFigure):
     kept: float
 
 
+@dataclass(frozen=True)
+class CutOffTests:
+    """How a search tests its candidates."""
+
+    attempt: int
+    """1 for the first search among these links."""
+    sequence_risk: float
+    all_risk: float | None
+    """The one-sided levels of the fixed sequence of tests, and of that of keeping everything."""
+    lower_is_better: bool
+    """What the verdicts so far show, and so the order of the curve."""
+
+
+def cut_off_tests(standing: Standing) -> CutOffTests | None:
+    """None for any other question."""
+    evidence = standing.evidence
+    if not isinstance(question := evidence.question, CutOff):
+        return None
+    return CutOffTests(
+        attempt=question.attempt,
+        sequence_risk=question.sequence_risk,
+        all_risk=question.all_risk,
+        lower_is_better=bool(evidence.history) and question.lower_is_better(evidence),
+    )
+
+
 def curve_of(standing: Standing) -> list[CurvePoint]:
     """The candidates that have a verdict, from strict to lax. Empty for any other question."""
     evidence = standing.evidence

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from entaudit.audit.answers import claim
 from entaudit.audit.comparison import Sides
 from entaudit.sampling.decisions import Decision, decide
+from entaudit.sampling.estimate import Estimate
 from entaudit.sampling.questions.cut_off import CutOff
 from entaudit.sampling.standing import Standing, State
 from entaudit.wording import percent, plural, shortest
@@ -17,7 +18,9 @@ class Finding(NamedTuple):
     decision: Decision | None = None
     cut_off: float | None = None
     kept_links: int | None = None
-    kept_accuracy: float | None = None
+    kept_accuracy: Estimate | None = None
+    lower_is_better: bool | None = None
+    caveat: str | None = None
 
 
 def finding_of(standing: Standing, sides: Sides | None, pooled: bool) -> Finding:
@@ -47,16 +50,32 @@ def finding_of(standing: Standing, sides: Sides | None, pooled: bool) -> Finding
 
 
 def _cut_off(question: CutOff, standing: Standing, pooled: bool) -> Finding:
-    chosen, column = question.chosen(standing.evidence), question.settings.cut_off
-    if chosen is None:
+    evidence, column = standing.evidence, question.settings.cut_off
+    lower, caveat = question.lower_is_better(evidence), question.caveat(evidence)
+    if (chosen := question.chosen(evidence)) is None:
         sentence = f"No cut-off of {column} can be promised an accuracy of {question.promise:g}."
-        return Finding(sentence, Decision.FAIL, kept_links=0)
-    score, kept = chosen.score, chosen.links
-    side = "less" if chosen.lower_is_better else "more"
-    links = f"about {float(f'{kept:.2g}'):,.0f} links" if pooled else plural(kept, "link")
+        return Finding(sentence, Decision.FAIL, kept_links=0, lower_is_better=lower, caveat=caveat)
+
+    def links(count: int) -> str:
+        return f"about {float(f'{count:.2g}'):,.0f} links" if pooled else plural(count, "link")
+
     sentence = (
-        f"Keep the links whose {column} is {shortest(score)} or {side}: "
-        f"{percent(kept / question.totals.whole.links)} of all ({links}), with an "
-        f"accuracy of at least {question.promise:g}."
+        f"Keep the links whose {column} is {shortest(chosen.score)} or "
+        f"{'less' if lower else 'more'}: {percent(chosen.links / question.totals.whole.links)} of "
+        f"all ({links(chosen.links)})"
     )
-    return Finding(sentence, Decision.PASS, score, kept, chosen.accuracy.estimate)
+    # A stored audit's faulty test may have promised more than its verdicts support.
+    if chosen.accuracy.low >= question.promise - 1e-12:
+        sentence += f", with an accuracy of at least {question.promise:g}"
+    sentence += "."
+    if question.unscored:
+        sentence += f" Those without a score ({links(question.unscored)}) are never kept."
+    return Finding(
+        sentence,
+        Decision.PASS,
+        cut_off=chosen.score,
+        kept_links=chosen.links,
+        kept_accuracy=chosen.accuracy,
+        lower_is_better=lower,
+        caveat=caveat,
+    )

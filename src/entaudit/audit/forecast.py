@@ -10,7 +10,7 @@ from entaudit.sampling.decisions import Threshold, decide
 from entaudit.sampling.questions import Question
 from entaudit.sampling.questions.cut_off import CutOff
 from entaudit.sampling.questions.difference import Difference
-from entaudit.sampling.settings import MOST_LINKS, SMALLEST_MARGIN
+from entaudit.sampling.settings import FEWEST_LINKS, MOST_LINKS, SMALLEST_MARGIN
 from entaudit.sampling.standing import Standing, State
 from entaudit.sampling.targets import Margin, Target
 
@@ -33,8 +33,6 @@ class Retry:
     """The cheapest new search that could find a cut-off, if the estimates are the truth."""
 
     links: int
-    confidence: float
-    seed: int
     kept: float
     accuracy: float
     """The share of the links that the likeliest cut-off keeps, and their estimated accuracy."""
@@ -88,20 +86,20 @@ def retry_for(standing: Standing) -> Retry | None:
     hopeful = np.flatnonzero((accuracy > promise) & (judged >= settings.tuning.fewest_links))
     if not len(hopeful):
         return None
-    # A second search is a second chance of a false promise, so it gets a stricter test.
-    confidence = min(round(1 - (1 - settings.confidence) / 5, 6), 0.9999)
+    # A later try is tested more strictly, so that all tries together keep the promise.
+    risk = question.sequence_risk * (1 - settings.tuning.cut_off_try_share)
     seen = accuracy[hopeful]
-    spread = ndtri(confidence) * math.sqrt(promise * (1 - promise))
+    spread = ndtri(1 - risk) * math.sqrt(promise * (1 - promise))
     spread += ndtri(_POWER) * np.sqrt(seen * (1 - seen))
     needed = 1 / (((seen - promise) / spread) ** 2 + 1 / kept[hopeful])
     # Draws also go to links that the cut-off does not keep, as they did in this search.
     links = needed * judged[-1] / judged[hopeful]
     best = int(links.argmin())
-    total = max(float(links[best]), 1.5 * (settings.links or 0))
+    # This search's verdicts will be known to the next, which draws only among the others.
+    unjudged = question.totals.whole.links - len(standing.used)
+    total = max(min(_about(float(links[best])), unjudged, MOST_LINKS), FEWEST_LINKS)
     return Retry(
-        links=min(_about(total), question.totals.whole.links, MOST_LINKS),
-        confidence=confidence,
-        seed=settings.seed + 1,
+        links=total,
         kept=float(kept[hopeful[best]] / question.totals.whole.links),
         accuracy=float(seen[best]),
     )

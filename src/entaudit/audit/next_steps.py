@@ -4,7 +4,8 @@ import shlex
 from typing import NamedTuple
 
 from entaudit.audit.forecast import Extension, Retry
-from entaudit.wording import about, level, percent, plural, share
+from entaudit.sampling.settings import Settings
+from entaudit.wording import about, percent, plural, share
 
 AUDIT = "AUDIT"
 """Stands for the audit's folder in a command."""
@@ -21,8 +22,8 @@ class Pace(NamedTuple):
     noun: str
     minutes: float
 
-    def cost(self, count: int, more: bool = True) -> str:
-        amount = plural(count, f"more {self.noun}" if more else self.noun)
+    def cost(self, count: int) -> str:
+        amount = plural(count, f"more {self.noun}")
         time = f" ({about(count * self.minutes)})" if self.minutes else ""
         return f"about {amount}{time}"
 
@@ -117,20 +118,25 @@ def keep(pooled: bool) -> NextStep:
     )
 
 
-def search_again(retry: Retry | None, pace: Pace, column: str, at_least: float) -> NextStep:
+def search_again(
+    retry: Retry | None, pace: Pace, column: str, at_least: float, confidence: float
+) -> NextStep:
     """Once a search has found no cut-off."""
     if retry is None:
         return NextStep(
             f"No cut-off with enough verdicts even looks {share(at_least)} accurate, so more are "
             "unlikely to help. Ask a new audit for a lower accuracy, or try another score."
         )
+    options = f"--cut-off {shlex.quote(column)} --at-least {at_least:g} --links {retry.links}"
+    if confidence != Settings().confidence:
+        options += f" --confidence {confidence:g}"
     return NextStep(
         f"The best-scored {percent(retry.kept)} of the links look {share(retry.accuracy)} "
-        "accurate, but too few were judged to promise it. If that estimate is right, a new audit "
-        f"of {pace.cost(retry.links, more=False)} should find a cut-off. A second try is a second "
-        f"chance of a false promise, so ask it for {level(retry.confidence)} confidence.",
-        f"entaudit new NEW CORPUS --cut-off {shlex.quote(column)} --at-least {at_least:g} "
-        f"--links {retry.links} --confidence {retry.confidence:g} --seed {retry.seed}",
+        "accurate, but too few were judged to promise it. If that estimate is right, a new search "
+        f"of {pace.cost(retry.links)} should find a cut-off. Give it this audit's verdicts as "
+        "known: it then tests more strictly, as a second try must.",
+        f"entaudit export {AUDIT} -o verdicts.csv && "
+        f"entaudit new NEW CORPUS {options} --known verdicts.csv",
     )
 
 

@@ -10,7 +10,7 @@ from entaudit.annotation.guidelines import GuidelineRuling, Rulings
 from entaudit.annotation.verdicts import Overlap, Verdict
 from entaudit.audit.base_status import BaseStatus, CountedFigure
 from entaudit.audit.corrections import Corrections
-from entaudit.audit.curve import CurvePoint, curve_of
+from entaudit.audit.curve import CurvePoint, CutOffTests, curve_of, cut_off_tests
 from entaudit.audit.effort import (
     Costs,
     Decisions,
@@ -110,6 +110,7 @@ class AuditState(Overview):
     """The names of those in use."""
     pooled: bool
     """Whether only a random pool of the links could be drawn for a cut-off."""
+    cut_off_tests: CutOffTests | None
     wins: Wins | None
     guidelines: str
     reasons: dict[str, int]
@@ -189,6 +190,7 @@ def state_of(records: Records, corrections: Corrections) -> AuditState:
             hinting=_hinting(records, standing),
             hints=(records.store.fact("hinted") or {}).get("hints", []),
             pooled=isinstance(question, CutOff) and math.isfinite(question.weights(None)[1]),
+            cut_off_tests=cut_off_tests(standing),
             wins=wins_of(records, standing),
             guidelines=records.store.fact("guidelines") or "",
             reasons=reasons_in(log),

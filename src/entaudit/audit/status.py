@@ -26,7 +26,7 @@ from entaudit.sampling.decisions import Decision
 from entaudit.sampling.estimate import Estimate, combine
 from entaudit.sampling.lenient import lenient_accuracy
 from entaudit.sampling.standing import Standing
-from entaudit.wording import decimal, level, plural, share, signed
+from entaudit.wording import decimal, level, plural, signed
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,10 @@ class Status(BaseStatus):
     """The share of the links whose score is at least the cut-off."""
     kept_links: int | None
     kept_accuracy: float | None
+    kept_interval: Figure | None
+    """The kept links' accuracy again, with its bounds."""
+    lower_is_better: bool | None
+    """Whether the search found lower scores to be the better ones."""
     score_column: str | None
     retry: Retry | None
     """If no cut-off is found: the new search that could find one."""
@@ -128,8 +132,8 @@ class Status(BaseStatus):
         if self.versus:
             size = answers.size_of_difference(self, self.versus, self.confidence, self.places)
             return [size, answers.correct_links(self.correct_links, self.versus) if size else ""]
-        if self.kept_accuracy is not None:
-            return [f"About {share(self.kept_accuracy)} of the kept links look correct."]
+        if kept := self.kept_interval:
+            return [answers.kept_links(kept, self.confidence)]
         return []
 
     def _statement(self, amount: str) -> str:
@@ -177,7 +181,9 @@ class Status(BaseStatus):
         if self.score_column and self.at_least:
             if self.cut_off is not None:
                 return next_steps.keep(self.from_pool)
-            return next_steps.search_again(self.retry, self._pace, self.score_column, self.at_least)
+            return next_steps.search_again(
+                self.retry, self._pace, self.score_column, self.at_least, self.confidence
+            )
         if self.decision == "fail":
             return next_steps.after_fail()
         if self._is_open:
@@ -262,7 +268,7 @@ def _status(records: Records, standing: Standing) -> Status:
         )
     inherited = log.rulings.keys() - log.judged
     known = len(log.known & inherited)
-    caveats += [model_caveat(records, standing), widened_caveat(standing)]
+    caveats += [finding.caveat, model_caveat(records, standing), widened_caveat(standing)]
     no_cut_off = settings.cut_off and finding.decision is Decision.FAIL
     return Status(
         **progress_of(records, standing, bool(finding.decision)),
@@ -289,7 +295,9 @@ def _status(records: Records, standing: Standing) -> Status:
         cut_off=finding.cut_off,
         kept=None if finding.kept_links is None else finding.kept_links / corpus.links,
         kept_links=finding.kept_links,
-        kept_accuracy=finding.kept_accuracy,
+        kept_accuracy=finding.kept_accuracy.estimate if finding.kept_accuracy else None,
+        kept_interval=Figure.of_known(finding.kept_accuracy),
+        lower_is_better=finding.lower_is_better,
         score_column=settings.cut_off,
         retry=retry_for(standing) if no_cut_off else None,
         weight=settings.weight,

@@ -79,9 +79,9 @@ def curve(state: AuditState) -> str:
     # The strictest cut-offs have so few verdicts that their band would flatten the rest.
     least = min(*estimate[len(kept) // 10 :], low[-1], status.at_least or 1)
     axes.set(xlim=(0, 1), ylim=(max(least - 0.05, 0), 1.005), ylabel="Accuracy of the kept links")
-    axes.set_xlabel(
-        f"Share of the links kept, from the highest {state.settings.cut_off}", parse_math=False
-    )
+    lower = state.cut_off_tests and state.cut_off_tests.lower_is_better
+    best = f"{'lowest' if lower else 'highest'} {state.settings.cut_off}"
+    axes.set_xlabel(f"Share of the links kept, from the {best}", parse_math=False)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     style(axes, grid="y")
     axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), ncols=4, borderaxespad=0)

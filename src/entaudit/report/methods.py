@@ -312,6 +312,10 @@ def _result(state: AuditState) -> str:
         text += f"{decimal(now.estimate)} ({now.interval})."
     if status.finding:
         text += f" {status.finding}"
+    if kept := status.kept_interval:
+        text += (
+            f" The kept links' estimated accuracy is {decimal(kept.estimate)} ({kept.interval})."
+        )
     if change and change.estimate is not None and not status.versus:
         text += (
             f" The change since the previous release is {signed(change.estimate)} "

@@ -1,5 +1,6 @@
 """What the report says of a comparison, a threshold, weights and a cut-off."""
 
+from entaudit.audit.curve import CutOffTests
 from entaudit.audit.state import AuditState
 from entaudit.audit.wins import Win
 from entaudit.report.blocks import Block, Chart, named
@@ -65,6 +66,7 @@ def curve(state: AuditState) -> list[Block]:
     status, column = state.status, state.settings.cut_off
     if not state.curve:
         return []
+    lower = state.cut_off_tests and state.cut_off_tests.lower_is_better
     shown = state.curve[:: -1 - len(state.curve) // _CURVE_ROWS][::-1]
     rows = [
         (
@@ -76,9 +78,12 @@ def curve(state: AuditState) -> list[Block]:
     ]
     return [
         Chart("curve"),
-        Table((f"Least {column}", "Kept", "Counted", "Accuracy", "Band"), rows),
-        f"Each edge of the band is a one-sided {level(status.confidence)} bound, for one cut-off "
-        "by itself. Only the chosen cut-off has the promise: to pick another from the chart "
+        Table(
+            (f"{'Most' if lower else 'Least'} {column}", "Kept", "Counted", "Accuracy", "Band"),
+            rows,
+        ),
+        f"The band is a {level(status.confidence)} interval for each cut-off by itself. Only the "
+        "chosen cut-off has the promise: to pick another from the chart "
         "would favour luck. The band widens where few links were drawn.",
     ]
 
@@ -120,14 +125,8 @@ def drawing(state: AuditState) -> str | None:
 
 def stopping(state: AuditState) -> str | None:
     settings, confidence = state.settings, level(state.settings.confidence)
-    if settings.cut_off:
-        tested = "were then tested" if state.status.done else "are then to be tested"
-        return (
-            f"Up to {settings.links:,} links were to be judged. Cut-offs {tested} in a "
-            f"fixed sequence, from the one that kept {settings.tuning.cut_off_start:.0%} of the "
-            f"sample toward laxer ones, each by a one-sided {confidence} Korn-Graubard bound "
-            f"against {settings.at_least:g}, up to the first that fails."
-        )
+    if state.cut_off_tests:
+        return _testing(state, state.cut_off_tests)
     if settings.at_least is None:
         return None
     limit = f"its half-width was at most {settings.margin:g}"
@@ -143,6 +142,29 @@ def stopping(state: AuditState) -> str | None:
         text += (
             " Such a stop tends to leave the estimate further from the threshold than the truth."
         )
+    return text
+
+
+def _testing(state: AuditState, tests: CutOffTests) -> str:
+    """How the cut-offs were tested, or are to be."""
+    settings, done = state.settings, state.status.done
+    text = (
+        f"Up to {settings.links:,} links were to be judged. Cut-offs "
+        f"{'were then' if done else 'are then to be'} tested in a fixed sequence, from the one "
+        f"that keeps {settings.tuning.cut_off_start:.0%} of the sample toward laxer ones, up to "
+        f"the first that fails. Each test is a one-sided Korn-Graubard bound against "
+        f"{settings.at_least:g}, at the level {tests.sequence_risk:.2g}"
+    )
+    # An audit from before the test of keeping everything pooled known links with drawn ones.
+    if state.status.known and tests.all_risk is not None:
+        text += ", with sampling error only for the links whose verdicts were not known"
+    text += "."
+    if tests.all_risk is not None:
+        text += f" Keeping every scored link has a test of its own, at {tests.all_risk:.2g}."
+    if tests.attempt > 1:
+        text += f" This was try {tests.attempt} on these links, so the levels were lowered."
+    if done and tests.lower_is_better:
+        text += " The verdicts showed lower scores to be the better ones."
     return text
 
 

@@ -33,12 +33,13 @@ function comparisonTiles(status) {
   ];
 }
 
-function cutOffTiles({ done, cut_off, score_column, kept, kept_links, kept_accuracy, at_least, confidence, goal }) {
+function cutOffTiles(status) {
+  const { done, cut_off, score_column, lower_is_better, kept, kept_links, kept_interval, goal } = status;
   const title = ["Cut-off ", h("span", {}, `of ${score_column}`)];
   if (cut_off === null) return tile(title, done ? "None" : "–", `Target: ${goal}`);
   return [
-    tile(title, cut_off, `Keeps ${plural(kept_links, "link")}, or ${(100 * kept).toFixed(1)}% of all`),
-    tile("Accuracy of the kept links", fixed(kept_accuracy), `At least ${at_least}, with ${level(confidence)} confidence`),
+    tile(title, `${lower_is_better ? "≤" : "≥"} ${cut_off}`, `Keeps ${plural(kept_links, "link")}, or ${(100 * kept).toFixed(1)}% of all`),
+    figureTile("Accuracy of the kept links", kept_interval, status),
   ];
 }
 
