@@ -151,7 +151,7 @@ def test_another_confidence_is_refused(old):
         after(old, simulated_links(), settings=Settings(confidence=0.99))
 
 
-def test_the_earlier_audits_rulings_stay_its_own_and_reversing_one_is_not_silent(old):
+def test_the_earlier_audits_rulings_stay_its_own(old):
     right = [link.link_id for link, entry in old.verdicts() if entry.verdict == "correct"]
     old.judge(right[0], "correct", "Lee", decision=True)
     new = after(old, simulated_links())
@@ -159,5 +159,3 @@ def test_the_earlier_audits_rulings_stay_its_own_and_reversing_one_is_not_silent
     assert (new.state().decisions.total, new.status().caveat) == (0, None)
     new.judge(right[2], "wrong", "Lee", decision=True)
     assert new.state().decisions.overruled == 1
-    assert "ruling on 1 link has been reversed" in new.status().caveat
-    assert not after(new, simulated_links(), name="third").release.carried

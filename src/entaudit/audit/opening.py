@@ -43,6 +43,7 @@ def create_store(
             settings=question.settings.to_json(),
             overlap=asdict(overlap),
             release=reaudit and asdict(reaudit.changes),
+            earlier_sample=reaudit and reaudit.earlier_sample,
             totals=asdict(question.totals),
             question=question.to_json(),
             has_units=isinstance(frame, UnitFrame),

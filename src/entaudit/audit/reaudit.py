@@ -1,5 +1,6 @@
 """Set up a re-audit: compare the releases, reuse verdicts and fixes, and choose the question."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
@@ -11,6 +12,7 @@ from entaudit.audit.comparison import Comparison
 from entaudit.audit.fixes import CarriedFix
 from entaudit.audit.frame import frame_of
 from entaudit.audit.live_sample import OUTCOMES
+from entaudit.audit.records import Records
 from entaudit.audit.release import ReleaseChanges
 from entaudit.audit.status import accuracy_since
 from entaudit.concepts.catalogue import Catalogue
@@ -21,8 +23,11 @@ from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.errors import UsageError
 from entaudit.sampling.carry_over import Changes, carry_over
 from entaudit.sampling.draws import CORRECT, UNDECIDED
+from entaudit.sampling.earlier import Stored, as_census, stored_sample
+from entaudit.sampling.questions.cut_off import CutOff
 from entaudit.sampling.questions.release import LEFT, Release
 from entaudit.sampling.settings import Settings
+from entaudit.sampling.standing import Standing
 
 OLD_PREFIX = "old:"
 """Begins the id of a link as it was in the earlier release."""
@@ -38,6 +43,10 @@ class ReauditPlan:
     old_links: list[Link]
     correct: dict[int, bool]
     """The earlier ruling on each unchanged link that has one, by its new position."""
+    earlier_sample: Stored | None
+    """The rounds that the earlier estimate rests on, if there is one to build on."""
+    tries: int
+    """The searches for a cut-off among these very links that end with the earlier audit."""
 
 
 def plan_reaudit(
@@ -60,8 +69,8 @@ def plan_reaudit(
     records = old._records
     with records.current():
         standing, status = records.live.standing(), old.status()
-        outcomes = {p: OUTCOMES[r.verdict] for p, r in records.log.rulings.items() if p >= 0}
-        settled = {p: outcome for p, outcome in outcomes.items() if outcome != UNDECIDED}
+        outcomes = {p: OUTCOMES[ruling.verdict] for p, ruling in records.log.rulings.items()}
+        settled = {p: found for p, found in outcomes.items() if p >= 0 and found != UNDECIDED}
         entries = {position: records.log.entries(position) for position in settled}
         fixes = old.corrections.to_carry()
     fixed = (position for fix in fixes for position in fix.links)
@@ -89,9 +98,9 @@ def plan_reaudit(
         before = standing.overall if records.question.is_accuracy else accuracy_since(records)
     question = None
     plain = records.question.is_accuracy and not versus and _method(settings) == _method(Settings())
+    numbers = {stratum.name: h for h, stratum in enumerate(snapshot.summary.strata)}
+    renumbered = np.array([numbers.get(stratum.name, -1) for stratum in old.corpus.strata])
     if before and plain:
-        numbers = {stratum.name: h for h, stratum in enumerate(snapshot.summary.strata)}
-        renumbered = np.array([numbers.get(stratum.name, -1) for stratum in old.corpus.strata])
         changes = Changes(comparison.entered, comparison.left, renumbered, comparison.strata)
         question = carry_over(standing, settled, changes, frame_of(snapshot), settings, salt)
     summary = ReleaseChanges(
@@ -111,7 +120,45 @@ def plan_reaudit(
     carried = [kept for fix in fixes if (kept := fix.moved(comparison.followed)).links]
     followed = comparison.followed.items()
     correct = {now: settled[was] == CORRECT for was, now in followed if was in settled}
-    return ReauditPlan(summary, reused, carried, question, old_links, correct)
+    earlier_sample, tries = None, 0
+    if before:
+        reused_at = {was: now for was, now in moved.items() if was in settled}
+        earlier_sample = _sample_of(records, standing, outcomes, reused_at, renumbered.tolist())
+    if isinstance(records.question, CutOff) and old.corpus.hash == snapshot.summary.hash:
+        tries = records.question.attempt
+    return ReauditPlan(
+        changes=summary,
+        reused=reused,
+        fixes=carried,
+        question=question,
+        old_links=old_links,
+        correct=correct,
+        earlier_sample=earlier_sample,
+        tries=tries,
+    )
+
+
+def _sample_of(
+    records: Records,
+    standing: Standing,
+    outcomes: Mapping[int, int],
+    moved: Mapping[int, int],
+    renumbered: Sequence[int],
+) -> Stored:
+    """What the old audit's figures rest on, as the re-audit stores it."""
+    question, evidence = records.question.corrected() or records.question, standing.evidence
+    if standing.tally:
+        evidence = as_census(frame_of(records.snapshot), records.settings.confidence, outcomes)
+        question = evidence.question
+    return stored_sample(
+        question,
+        evidence,
+        outcomes=outcomes,
+        moved=moved,
+        renumbered=renumbered,
+        before=(records.store.fact("release") or {}).get("before"),
+        earlier=records.store.fact("earlier_sample"),
+    )
 
 
 def _method(settings: Settings) -> tuple[object, ...]:

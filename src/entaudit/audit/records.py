@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from entaudit.annotation.ledger import Ledger
 from entaudit.annotation.log import Log
@@ -14,7 +17,7 @@ from entaudit.annotation.store import CATALOGUE, OTHER_SNAPSHOT, SNAPSHOT, TAGGI
 from entaudit.annotation.verdicts import Overlap
 from entaudit.audit.comparison import Sides
 from entaudit.audit.frame import frame_of, read_units
-from entaudit.audit.live_sample import LiveSample
+from entaudit.audit.live_sample import OUTCOMES, LiveSample
 from entaudit.audit.release import ReleaseChanges
 from entaudit.concepts.catalogue import Catalogue
 from entaudit.concepts.evidence import Alternatives, alternatives
@@ -25,8 +28,11 @@ from entaudit.corpus.source import PathLike
 from entaudit.errors import UsageError
 from entaudit.files.table_writer import check_extension
 from entaudit.files.writing import digest, replacing
-from entaudit.sampling.frame import Frame, Totals
+from entaudit.sampling.draws import PENDING
+from entaudit.sampling.earlier import EarlierSample
+from entaudit.sampling.frame import Frame, Ints, Numbers, Totals
 from entaudit.sampling.questions import revive
+from entaudit.sampling.questions.release import Release
 from entaudit.sampling.settings import Settings
 from entaudit.sampling.units import UnitFrame, Units
 
@@ -88,7 +94,11 @@ class Records(BaseRecords[Link]):
     def __init__(self, folder: Path, store: Store | None = None) -> None:
         super().__init__(folder, store)
         store = self.store
-        self.release = (release := store.fact("release")) and ReleaseChanges(**release)
+        release, earlier = store.fact("release"), store.fact("earlier_sample")
+        self._release = ReleaseChanges(**release) if release else None
+        self._earlier = EarlierSample(earlier) if earlier else None
+        if self._earlier and isinstance(self.question, Release):
+            self.question.earlier_figures = self._earlier.figures
         self.log = Log(store, self.overlap, self.settings.seed)
         self.sides: Sides | None = (sides := store.fact("sides")) and Sides(**sides)
         other, self.theirs = None, Snapshot(folder / OTHER_SNAPSHOT) if self.sides else None
@@ -98,6 +108,28 @@ class Records(BaseRecords[Link]):
             )
         self.sampled = SampledLinks(store, self.snapshot, other)
         self.live = LiveSample(store, self.log, self.sampled, self.question, self._frame)
+
+    @property
+    def release(self) -> ReleaseChanges | None:
+        """What a re-audit knows of the release before. Its estimate follows reversed verdicts."""
+        if self._release and self._earlier and (revised := self._earlier.figures(self._outcomes)):
+            return replace(self._release, before=revised.overall[:3])
+        return self._release
+
+    def unfollowed_reversals(self) -> int:
+        """The reversed verdicts that a figure goes on resting on as they were.
+
+        Re-audits from before format version 4 did not keep the earlier audit's sample.
+        """
+        release, sides = self._release, self.sides
+        if not (release and release.before) or (self._earlier and self._earlier.is_complete):
+            return 0
+        carried = release.carried and not self.live.standing().tally
+        return self.log.revised() if carried or (sides and sides.earlier) else 0
+
+    def _outcomes(self, positions: Ints) -> Numbers:
+        rulings = map(self.log.rulings.get, positions.tolist())
+        return np.array([OUTCOMES[ruling.verdict] if ruling else PENDING for ruling in rulings])
 
     def _frame(self) -> Frame:
         frame = frame_of(self.snapshot)
