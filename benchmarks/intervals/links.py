@@ -17,7 +17,7 @@ from entaudit.corpus.snapshot.compare import compare
 from entaudit.progress import silent
 from entaudit.sampling.carry_over import Changes, carry_over, change_since
 from entaudit.sampling.draws import CORRECT, TOO_GENERAL
-from entaudit.sampling.estimate import combine
+from entaudit.sampling.estimate import UNKNOWN, combine
 from entaudit.sampling.lenient import lenient_accuracy
 from entaudit.sampling.oracles import known
 from entaudit.sampling.replay import replays
@@ -148,6 +148,8 @@ class LinkAudit:
         evidence, figures = standing.evidence, {}
         for point in evidence.question.curve(evidence):
             figures[f"curve[{point.score:g}]"] = point.accuracy, self._true_kept_accuracy(point)
+        # Like the promise, this may fail in one audit of twenty, not in one promise of twenty.
+        figures["kept"] = UNKNOWN, 0.5
         if kept := evidence.question.chosen(evidence):
             figures["kept"] = kept.accuracy, self._true_kept_accuracy(kept)
         return figures

@@ -80,6 +80,9 @@ SIMULATED = {
         "few changes, other counts": lambda: compared(
             simulated(600, 0.85), mended=20, broken=1, added=12, removed=3
         ),
+        "few changes of every kind": lambda: compared(
+            simulated(300, 0.7), {"margin": 0.015}, mended=9, broken=2, added=16, removed=11
+        ),
         "many changes, a hint, known": lambda: compared(
             simulated(3000, 0.85), hints="score", known=0.3, **MANY
         ),

@@ -15,6 +15,7 @@ import numpy as np
 
 from entaudit.sampling.estimate import UNKNOWN, Estimate, Means, combine
 from entaudit.sampling.frame import Totals
+from entaudit.sampling.intervals import rounded_outward
 from entaudit.sampling.levels import MOST_LEVELS
 from entaudit.sampling.questions import Seen
 from entaudit.sampling.questions.weighted import Weighted
@@ -111,6 +112,9 @@ class Difference(Weighted):
             terms.append((spans * sum(map(abs, weights)) / divisor, mean))
             least += spans * min(*weights, 0)
         found = combine(terms, least / divisor)
+        # Added in quadrature, the kinds' bounds can fall short of the truth by part of a link.
+        if found.margin > found.undecided / 2 + 1e-12:
+            found = rounded_outward(found, divisor / max(plus, minus), self.settings.tuning)
         return found if len(rows) else found._replace(size=0)
 
 
