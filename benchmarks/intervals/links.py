@@ -149,9 +149,9 @@ class LinkAudit:
         for point in evidence.question.curve(evidence):
             figures[f"curve[{point.score:g}]"] = point.accuracy, self._true_kept_accuracy(point)
         # Like the promise, this may fail in one audit of twenty, not in one promise of twenty.
-        figures["kept"] = UNKNOWN, 0.5
+        figures["kept_interval"] = UNKNOWN, 0.5
         if kept := evidence.question.chosen(evidence):
-            figures["kept"] = kept.accuracy, self._true_kept_accuracy(kept)
+            figures["kept_interval"] = kept.accuracy, self._true_kept_accuracy(kept)
         return figures
 
     def _true_kept_accuracy(self, point):
