@@ -43,9 +43,10 @@ class Difference(Weighted):
         totals: Totals,
         units: dict[str, Any],
         spans: Sequence[Sequence[int]],
+        all_known: bool = False,
     ) -> None:
         """`spans` counts each kind in each stratum, and then among the other's that fit none."""
-        super().__init__(settings, totals, units)
+        super().__init__(settings, totals, units, all_known=all_known)
         self.fields["spans"], self.spans = spans, np.array(spans)
         self.is_accuracy, self.measure = False, "difference"
         self._least, most = extremes(self.spans.sum(axis=0).tolist())
@@ -53,7 +54,8 @@ class Difference(Weighted):
         self.parts = [replace(self.parts[0], scale=self._scale or 1)]
         if settings.at_least is not None:
             self.threshold = (settings.at_least - self._least) / (self._scale or 1)
-        if not self._scale or not (self.threshold is None or 0 < self.threshold <= 1):
+        in_reach = self.threshold is None or 0 < self.threshold <= 1
+        if not self._scale or not (in_reach or all_known):
             self.foregone = self._stretched(UNKNOWN)
 
     def answer(
