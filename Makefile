@@ -4,28 +4,38 @@ PYTHON ?= $(or $(shell for python in python3 python3.11 python3.12 python3.13 py
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt --no-compile
 INSTALL := $(PIP) --editable
+# uv finds or fetches Python 3.11, for which the oldest releases have wheels.
+UV_VENV := $(BIN)/uv venv --quiet --clear --python 3.11
+UV_INSTALL := $(BIN)/uv pip install --quiet
+# More processes than a small machine has cores, because the browser tests spend time waiting.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
+FOR_TESTS := .venv/.dev browser firefox java
 HAS_CHROMIUM := { command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null
 MAKEFLAGS += --jobs=2
 # Only what is imported gets compiled, and once: the tests start Python hundreds of times.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint pytest chromium browser firefox java docs
+.PHONY: demo test test-slow test-all lint pytest chromium browser firefox java tools docs
 
 demo: .venv/.core
 	$(BIN)/entaudit demo $(ARGS)
 
-test: CHOSEN := not slow
-test test-all: lint pytest
+test: lint pytest
+
+pytest: $(FOR_TESTS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: $(FOR_TESTS) tools
+	$(PYTEST) -m slow $(ARGS)
+
+test-all: lint $(FOR_TESTS) tools
+	$(PYTEST) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-
-# More processes than a small machine has cores, because the browser tests spend time waiting.
-pytest: .venv/.dev browser firefox java
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal -m "$(CHOSEN)" $(ARGS)
 
 # apt runs beside pip, but for one package at a time: Chromium, then Firefox, then Java.
 chromium:
@@ -53,6 +63,22 @@ java: firefox
 	@java -version 2>&1 | grep -Eq 'version "(1[7-9]|[2-9][0-9])' \
 	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq default-jre-headless >/dev/null; } \
 	|| echo "Could not install Java; put version 17 or later on PATH for the tests on Spark."
+
+# The slow tests run programs from two further environments.
+tools: .venv/label-studio/.made .venv/lowest/.made
+
+.venv/label-studio/.made: tests/tools/label-studio.txt | .venv/.dev
+	@echo "Installing Label Studio into $(@D)"
+	$(UV_VENV) $(@D)
+	$(UV_INSTALL) --python $(@D) --requirements $<
+	@touch $@
+
+# PyTorch is left out for its size.
+.venv/lowest/.made: pyproject.toml | .venv/.dev
+	@echo "Installing entaudit with the lowest versions that it declares into $(@D)"
+	$(UV_VENV) $(@D)
+	$(UV_INSTALL) --python $(@D) --resolution lowest-direct --editable '.[cluster,spark]'
+	@touch $@
 
 docs: .venv/.dev
 	$(BIN)/python -m docs.generate_commands

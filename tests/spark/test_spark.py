@@ -23,7 +23,8 @@ from benchmarks.spark_setup import QUICK_START, environment
 from entaudit import InputError, Settings, Source, UsageError
 from entaudit.corpus.snapshot.folder import Snapshot
 from tests.helpers import finish, simulated_links, write_csv
-from tests.tools.servers import LOOPBACK, free_port, listening
+from tests.tools.servers import LOOPBACK, listening
+from tests.web.harness import free_port
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet")
 ODD = "a `b`.c'; --"

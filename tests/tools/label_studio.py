@@ -4,7 +4,8 @@ from contextlib import contextmanager
 
 import httpx
 
-from tests.tools.servers import LOOPBACK, free_port, listening, program_in
+from tests.tools.servers import LOOPBACK, listening, program_in
+from tests.web.harness import free_port
 
 EMAIL, PASSWORD, TOKEN = "ana@example.org", "only-for-this-test", "0123456789abcdef"
 _QUIET = {

@@ -17,17 +17,10 @@ PATIENCE = 600
 
 def program_in(environment, name):
     """The path of a program in one of the environments that `make test-slow` puts in .venv."""
-    folder = Path(os.environ.get("ENTAUDIT_TOOLS", ROOT / ".venv"))
-    program = folder / environment / "bin" / name
+    program = ROOT / ".venv" / environment / "bin" / name
     if not program.exists():
         pytest.skip(f"needs {program}, which `make test-slow` installs")
     return program
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        return probe.getsockname()[1]
 
 
 @contextmanager
