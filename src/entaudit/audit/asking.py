@@ -21,7 +21,7 @@ from entaudit.sampling.questions.cut_off import by_score
 from entaudit.sampling.questions.difference import Difference, SpanKind, extremes
 from entaudit.sampling.questions.hinted import Hinted, scaled, takes_hints, with_hints
 from entaudit.sampling.questions.pool_threshold import PoolThreshold
-from entaudit.sampling.questions.weighted import Weighted
+from entaudit.sampling.questions.weighted import Weighted, known_units
 from entaudit.sampling.settings import Settings
 from entaudit.sampling.units import UnitFrame, Units, UnitTotals, link_units
 
@@ -134,9 +134,20 @@ class Asker:
             return Asked(
                 Weighted(settings, totals, UnitTotals.of_links(totals)._asdict()), frame, {}
             )
-        units = link_units(frame, weights, levels)
-        question = Weighted(settings, totals, units.totals(len(totals.links))._asdict())
+        units, strata = link_units(frame, weights, levels), len(totals.links)
+        # A plain threshold takes known verdicts as a limit to what is possible.
+        all_known, known = weights is not None and units.are_all_among(self._settled), None
+        positions = self.hinter.known_positions
+        positions = positions[units.mass[positions] > 0]
+        if weights is not None and len(positions) and not all_known:
+            known, units = known_units(units, positions, strata), units.without(positions)
+        question = Weighted(settings, totals, units.totals(strata)._asdict(), known, all_known)
         return Asked(question, UnitFrame(frame, units), hints)
+
+    @cached_property
+    def _settled(self) -> Ints:
+        """The positions of the links whose verdicts come with the audit."""
+        return np.union1d(self.hinter.known_positions, np.array([*self.reused], dtype=np.int64))
 
     def _difference(self, settings: Settings, comparison: Comparison) -> Asked:
         least, most = extremes(np.sum(comparison.spans, axis=0).tolist())

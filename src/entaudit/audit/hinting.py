@@ -12,11 +12,12 @@ import numpy as np
 
 from entaudit.audit.frame import frame_of
 from entaudit.concepts.catalogue import Catalogue
+from entaudit.corpus.discover import discover
 from entaudit.corpus.identity import Identity
 from entaudit.corpus.snapshot.folder import Snapshot
 from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.files.table_reader import column_name
-from entaudit.hints.columns import column_hint
+from entaudit.hints.columns import column_hint, hint_column
 from entaudit.hints.judge import judge_hint
 from entaudit.hints.known import merged, read_known
 from entaudit.hints.names import name_hint
@@ -58,6 +59,11 @@ class Hinter:
     progress: Progress
 
     def __post_init__(self) -> None:
+        # Not every question works its hints out, and a mistyped one must not pass in silence.
+        for name in self.hints.column_names:
+            hint_column(self.snapshot, name)
+        for other in self.hints.others:
+            discover(other)
         files = [
             read_known(self.snapshot, path, self.encoding, self.progress, self._identity)
             for path in self.hints.known_files

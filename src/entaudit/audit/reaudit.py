@@ -54,7 +54,7 @@ def plan_reaudit(
     snapshot: Snapshot,
     settings: Settings,
     versus: Comparison | None,
-    catalogue: Catalogue | None = None,
+    catalogue: Catalogue,
 ) -> ReauditPlan:
     if old.corpus.pool:
         raise UsageError(

@@ -30,11 +30,15 @@ _NUMBER = re.compile(r"[+-]?(?:(?:\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)
 
 
 def column_hint(snapshot: Snapshot, name: str, positions: Ints) -> Hint:
+    return hint_of(places.cells(snapshot, hint_column(snapshot, name), positions))
+
+
+def hint_column(snapshot: Snapshot, name: str) -> str:
+    """The corpus's own name for a column that can be a hint."""
     columns = list(snapshot.summary.columns)
     if snapshot.summary.labels and "label" not in columns:
         columns.append("label")
-    column = _column(name, columns, "to take a hint from")
-    return hint_of(places.cells(snapshot, column, positions))
+    return _column(name, columns, "to take a hint from")
 
 
 def scores_in(snapshot: Snapshot, name: str) -> Floats:

@@ -9,7 +9,7 @@ from enum import StrEnum
 from entaudit.sampling.draws import UNDECIDED
 from entaudit.sampling.estimate import Estimate
 from entaudit.sampling.evidence import Evidence
-from entaudit.sampling.parts import Part
+from entaudit.sampling.parts import Depth, Part
 from entaudit.sampling.questions.cut_off import CutOff
 from entaudit.sampling.settings import Settings
 from entaudit.sampling.targets import Budget, Margin, Step
@@ -59,6 +59,8 @@ class Threshold:
 
     def step(self, evidence: Evidence, last: bool) -> Step | None:
         now = evidence.latest
+        if not evidence.history and (enough := self._settled_by_known(evidence)):
+            return Step(enough, lambda: enough)
         if decide(now, self.at_least) or not (step := self.limit.step(evidence, last)):
             return None
         if now and now.undecided and self._hangs_on_undecided(evidence):
@@ -66,28 +68,48 @@ class Threshold:
         if not step.turns:
             return step
         tuning, used = self.settings.tuning, evidence.subsamples(None)[0].used(evidence.depths)
-        if now is None:
-            return step._replace(forecast=lambda: [min(step.forecast()[0], 3 * step.turns[0])])
+        # Any part after the first is known, and is taken whole.
+        first, *known = step.turns
+        if now is None or not (drawn := evidence.means()[0]):
+            return step._replace(forecast=lambda: [min(step.forecast()[0], 3 * first), *known])
         # The bound that faces the threshold closes in on the estimate as the root of the turns.
         distance = abs(now.estimate - self.at_least)
         width = now.estimate - now.low if now.estimate > self.at_least else now.high - now.estimate
         needed = used * (width / max(distance, 1e-9)) ** 2
         more = min(tuning.threshold_round_share * (needed - used), tuning.threshold_growth * used)
-        least = max(tuning.smallest_round * used / now.judged, tuning.smallest_round_share * used)
-        turns = min(used + math.ceil(max(more, least)), step.turns[0])
-        return Step([turns], lambda: [max(min(needed, *step.forecast()), turns)], step.blocked)
+        least = max(tuning.smallest_round * used / drawn.judged, tuning.smallest_round_share * used)
+        turns = min(used + math.ceil(max(more, least)), first)
+        return Step(
+            [turns, *known],
+            lambda: [max(min(needed, step.forecast()[0]), turns), *known],
+            step.blocked,
+        )
 
     @property
     def _goal(self) -> float:
         """The logarithm of the wealth that decides, and a little for bets that were ill sized."""
         return 1.5 - math.log(1 - self.settings.confidence)
 
+    def _settled_by_known(self, evidence: Evidence) -> list[int] | None:
+        """A first round of the known part alone, if there is one and it decides."""
+        if len(evidence.samples) == 1:
+            return None
+        known = evidence.samples[1]
+        exact = known.mean(Depth(len(known.draws)))
+        if decide(evidence.question.answer([None, exact]), self.at_least):
+            return [0, len(known.draws)]
+        return None
+
     def _hangs_on_undecided(self, evidence: Evidence) -> bool:
         """Whether it would be decided if they all went one way, which is cheaper than a round."""
-        (sample,), (depth,) = evidence.samples, evidence.depths
-        ways = (sample.values, sample.values + (sample.outcomes == UNDECIDED))
-        answers = (evidence.question.answer([sample.valued(way).mean(depth)]) for way in ways)
-        return any(decide(answer, self.at_least) for answer in answers)
+        for value in (0, 1):
+            means = [
+                sample.valued(sample.values + value * (sample.outcomes == UNDECIDED)).mean(depth)
+                for sample, depth in zip(evidence.samples, evidence.depths, strict=True)
+            ]
+            if decide(evidence.question.answer(means), self.at_least):
+                return True
+        return False
 
 
 @dataclass(frozen=True)

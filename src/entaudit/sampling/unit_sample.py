@@ -14,6 +14,22 @@ from entaudit.sampling.settings import Settings
 from entaudit.sampling.units import GROUP, GROUP_WEIGHT, LEVEL, WEIGHT, UnitTotals, scrambled
 
 
+class KnownUnits(Sample):
+    """Weighted links whose verdicts are known. Their mean is exact, but for undecided ones."""
+
+    def mean(
+        self, depth: Depth, stratum: int | None = None, margin: float | None = None
+    ) -> Estimate | None:
+        rows = self.rows(depth, stratum)
+        if not len(weights := self.draws.details[WEIGHT][rows]):
+            return None
+        total = int(weights.sum())
+        low = high = min(float(self.values[rows] @ weights) / total, 1)
+        if self._undecided is not None:
+            high = min(low + int(weights[self._undecided[rows]].sum()) / total, 1)
+        return Estimate((low + high) / 2, low, high, len(weights), high - low)
+
+
 class UnitSample(Sample):
     """A link of negative weight has the value 1 if it is incorrect."""
 

@@ -5,7 +5,7 @@ what is left of their sum is exact.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -67,6 +67,20 @@ class Units:
     def mass(self) -> Ints:
         mass: Ints = np.abs(self.weight) + np.abs(self.rival_weight)
         return mass
+
+    def are_all_among(self, positions: Ints) -> bool:
+        """Whether these positions take in every link that has any weight."""
+        weighed = self.mass > 0
+        if len(positions) < np.count_nonzero(weighed):
+            return False
+        links = np.append(self.position[weighed], self.rival[weighed & (self.rival < 0)])
+        return bool(np.isin(links, positions).all())
+
+    def without(self, units: Ints) -> "Units":
+        """The same units, of which those with these numbers have no weight and are never drawn."""
+        weight = self.weight.copy()
+        weight[units] = 0
+        return replace(self, weight=weight)
 
     def totals(self, strata: int) -> UnitTotals:
         members = [self.mass[(self.stratum == h) & (self.mass > 0)] for h in range(strata)]

@@ -1,27 +1,68 @@
-"""What share of the links is correct, if they count by weight or it is to pass a threshold?"""
+"""What share of the links is correct, if they count by weight or it is to pass a threshold?
 
+Weighted links whose verdicts are known are a second part, which is exact.
+"""
+
+from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any
 
+import numpy as np
+
 from entaudit.sampling.choices import Interval
-from entaudit.sampling.draws import Draws
-from entaudit.sampling.estimate import Estimate, Means
-from entaudit.sampling.frame import Frame, Numbers, Totals
+from entaudit.sampling.draws import CORRECT, Counts, Draws
+from entaudit.sampling.estimate import UNKNOWN, Estimate, Means, combine
+from entaudit.sampling.frame import Frame, Ints, Numbers, Totals
+from entaudit.sampling.levels import packed, unpacked
 from entaudit.sampling.parts import Part, Sample
-from entaudit.sampling.questions import Question
+from entaudit.sampling.questions import Question, Seen
 from entaudit.sampling.settings import Settings
-from entaudit.sampling.unit_sample import UnitSample
-from entaudit.sampling.units import UnitTotals, unit_sequence
+from entaudit.sampling.sizing import Allocation
+from entaudit.sampling.unit_sample import KnownUnits, UnitSample
+from entaudit.sampling.units import Units, UnitTotals, unit_sequence
+
+DRAWN, KNOWN = range(2)
+"""The parts."""
 
 
 class Weighted(Question):
     extends_strata = False
 
-    def __init__(self, settings: Settings, totals: Totals, units: dict[str, Any]) -> None:
-        super().__init__(settings, totals, units=units)
+    def __init__(
+        self,
+        settings: Settings,
+        totals: Totals,
+        units: dict[str, Any],
+        known: dict[str, Any] | None = None,
+        all_known: bool = False,
+    ) -> None:
+        """The `units` are drawn, and the `known` links, as `known_units` stores them, are not.
+
+        If the units are `all_known` too, the first round takes every one.
+        """
+        super().__init__(settings, totals, units=units, all_known=all_known)
         self.units, self.threshold = UnitTotals(**units), settings.at_least
-        self.parts = [Part(self.units.totals, Settings("srs", tuning=settings.tuning))]
         self.is_accuracy = settings.weight is None
         self.measure = "accuracy" if self.is_accuracy else "weighted accuracy"
+        self._known = known
+        self.stratum_weights = list(self.units.weights)
+        """The weight of each stratum's links, known or not."""
+        if known:
+            self.fields["known"] = known
+            pairs = zip(self.units.weights, known["weights"], strict=True)
+            self.stratum_weights = [drawn + exact for drawn, exact in pairs]
+        simple = Settings("srs", tuning=settings.tuning)
+        drawn = Part(
+            self.units.totals,
+            simple,
+            closed=all_known,
+            known=all_known,
+            scale=self._drawn_share(None) if known else 1,
+        )
+        self.parts = [drawn]
+        if known:
+            links = Totals(known["links"], known["links"], known["links"])
+            self.parts.append(Part(links, simple, closed=True, known=True))
 
     @property
     def design(self) -> str:
@@ -31,19 +72,92 @@ class Weighted(Question):
     def interval(self) -> Interval:
         return Interval.KORN_GRAUBARD if self.threshold is None else Interval.BETTING
 
+    def revised(self, outcomes: Callable[[Ints], Numbers]) -> "Weighted":
+        """With the threshold that the known links leave for the others."""
+        if not self._known or self.settings.at_least is None:
+            return self
+        positions, weights = self._known_links()
+        correct = int(weights[outcomes(positions) == CORRECT].sum()) / sum(self.stratum_weights)
+        question = copy(self)
+        left = (self.settings.at_least - correct) / self._drawn_share(None)
+        question.threshold = min(max(left, 0), 1)
+        return question
+
+    def answer(
+        self, means: Means, stratum: int | None = None, margin: float | None = None
+    ) -> Estimate | None:
+        if not self._known or (exact := means[KNOWN]) is None:
+            return means[DRAWN]
+        if not (share := self._drawn_share(stratum)):
+            return exact
+        found = combine([(share, means[DRAWN] or UNKNOWN), (1 - share, exact)])
+        return found if means[DRAWN] else found._replace(size=0)
+
     def sequence(
         self, part: int, frame: Frame, seed: int, turns: int, stratum: int | None = None
     ) -> Draws:
-        return unit_sequence(frame, seed, turns)
+        if part == KNOWN:
+            positions, weights = self._known_links()
+            draws = Draws.of_links(frame, positions)
+            draws.details = weights[None]
+            return draws
+        everything = sum(self.units.units)
+        return unit_sequence(frame, seed, everything if self.parts[part].known else turns)
 
     def sample(self, part: int, draws: Draws, outcomes: Numbers) -> Sample:
+        if part == KNOWN:
+            return KnownUnits(self.parts[part], draws, outcomes)
         return UnitSample(
             self.parts[part], draws, outcomes, self.settings, self.units, self.threshold
         )
 
     def share(self, outcome: int, shares: Means, means: Means) -> Estimate | None:
         # A few verdicts may settle a threshold, and say next to nothing of the kinds of error.
-        return shares[0] if self.threshold is None else None
+        return self.answer(shares) if self.threshold is None else None
+
+    def allocation(
+        self, limits: Sequence[float], stratum: int | None, means: Means, margin: float, seen: Seen
+    ) -> Allocation:
+        guesses = [mean.estimate if mean else 0.5 for mean in means]
+        return _BesideKnown(self, limits, stratum, guesses)
+
+    def _known_links(self) -> tuple[Ints, Ints]:
+        """Their positions and weights."""
+        assert self._known
+        return unpacked(self._known["steps"], "<i8").cumsum(), unpacked(self._known["each"], "<i8")
+
+    def _drawn_share(self, stratum: int | None) -> float:
+        """The share of the weight that does not lie on known links."""
+        if stratum is None:
+            return sum(self.units.weights) / sum(self.stratum_weights)
+        return self.units.weights[stratum] / self.stratum_weights[stratum]
+
+
+class _BesideKnown(Allocation):
+    """A known part is taken whole, and all draws go to the other."""
+
+    def opening(self) -> Counts:
+        return self.shared(self._tuning.fewest_links, ())
+
+    def shared(self, turns: float, counts: Counts) -> Counts:
+        parts = zip(self._question.parts, self._limits, strict=True)
+        return tuple(limit if part.known else min(round(turns), limit) for part, limit in parts)
+
+    def next_round(self, counts: Counts, goal: Counts) -> Counts:
+        # The forecast takes all weights to be equal, so it is too long if a few links weigh most.
+        most = counts[DRAWN] * (1 + self._tuning.threshold_growth)
+        return self.shared(min(super().next_round(counts, goal)[DRAWN], most + 1), counts)
+
+
+def known_units(units: Units, positions: Ints, strata: int) -> dict[str, Any]:
+    """The known links at these positions, as they are stored. Each has some weight."""
+    weights, stratum = units.weight[positions], units.stratum[positions]
+    return {
+        "steps": packed(np.diff(positions, prepend=0), "<i8"),
+        "each": packed(weights, "<i8"),
+        "links": np.bincount(stratum, minlength=strata).tolist(),
+        "weights": [int(weights[stratum == number].sum()) for number in range(strata)],
+    }
 
 
 QUESTION = Weighted
