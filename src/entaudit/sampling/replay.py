@@ -59,6 +59,8 @@ class Performance:
     minutes: float
     long_minutes: float
     """Nine replays in ten took no longer."""
+    links_range: tuple[float, float]
+    """Nine replays in ten judged a number of links between these."""
     rounds: float
     caveat: str | None
     passed: float | None = None
@@ -153,6 +155,7 @@ def performance(
     coverage, estimate, margin, links, minutes, rounds, passed, failed, kept = figures.mean(
         axis=0
     ).tolist()
+    fewest, most = np.quantile(figures[:, 3], (0.05, 0.95)).tolist()
     return Performance(
         design=question.design,
         interval=question.interval,
@@ -165,6 +168,7 @@ def performance(
         links=links,
         minutes=minutes,
         long_minutes=float(np.quantile(figures[:, 4], 0.9)),
+        links_range=(fewest, most),
         rounds=rounds,
         caveat=settings.caveat,
         passed=passed if decides else None,
