@@ -2,7 +2,7 @@
 
 import random
 
-from entaudit import Hints, Overlap, Settings
+from entaudit import Hints, Overlap, Settings, create_demo
 from tests.helpers import audit_of, finish, simulated_links, truth, write_csv
 
 LINKS = simulated_links()
@@ -59,6 +59,11 @@ def reaudited(folder, rows, **options):
         return audit_of(folder, rows, name="next", after=old.folder, **options)
 
 
+def against_an_audit(folder):
+    with finished(asked(folder)) as old:
+        return audit_of(folder, relinked(LINKS, 0.08, 0.1), name="next", versus=old.folder)
+
+
 def often_unsure(link):
     return "unsure" if link.position % 4 == 0 else truth(link)
 
@@ -86,6 +91,12 @@ STATES = {
     "hours": lambda folder: finished(asked(folder, hours=0.2)),
     "hours and a stratum": lambda folder: for_a_stratum(finished(asked(folder, hours=0.2))),
     "weighted": lambda folder: finished(asked(folder, weight="uses")),
+    "weighted and known": lambda folder: finished(
+        asked(folder, hints=known(folder, 500), weight="uses")
+    ),
+    "weighted and all known": lambda folder: asked(
+        folder, hints=known(folder, 1500), weight="uses"
+    ),
     "comparison not begun": lambda folder: compared(folder, LINKS, WORSE),
     "better": lambda folder: finished(compared(folder, LINKS, WORSE)),
     "worse": lambda folder: finished(compared(folder, WORSE, LINKS)),
@@ -111,5 +122,8 @@ STATES = {
     ),
     "re-audit not begun": lambda folder: reaudited(folder, WORSE),
     "re-audit": lambda folder: finished(reaudited(folder, relinked(LINKS, 0.08, 0.1))),
+    "against an audit": lambda folder: finished(against_an_audit(folder)),
     "re-audit unchanged": lambda folder: reaudited(folder, LINKS),
+    "recall not begun": lambda folder: create_demo(folder / "demo", recall=True),
+    "recall": lambda folder: create_demo(folder / "demo", recall=True, finished=True),
 }

@@ -29,6 +29,8 @@ EXPECTED = {
     "hours": ("of the links are correct", "neutral", ENOUGH, 0),
     "hours and a stratum": ("of the links are correct", "neutral", ENOUGH, 0),
     "weighted": ("Weighted by uses, about", "neutral", ENOUGH, 0),
+    "weighted and known": ("Weighted by uses, about", "neutral", "extending the audit", 0),
+    "weighted and all known": ("Weighted by uses, 8", "neutral", ENOUGH, 0),
     "comparison not begun": ("which is more accurate, new.csv or old.csv", "neutral", "Have", 4),
     "better": ("new.csv is more accurate than old.csv", "good", ENOUGH, 0),
     "worse": ("new.csv is less accurate than old.csv", "bad", ENOUGH, 0),
@@ -48,6 +50,9 @@ EXPECTED = {
     "no cut-off": ("No cut-off", "bad", "more are unlikely to help", 3),
     "re-audit not begun": ("The last release's audit found 8", "neutral", "Have about", 4),
     "re-audit": ("the accuracy has fallen by about", "bad", ENOUGH, 0),
+    "against an audit": ("next.csv is less accurate than audit", "bad", ENOUGH, 0),
+    "recall not begun": (NOT_YET, "neutral", "passages judged on the review page", 4),
+    "recall": ("with 95% confidence", "neutral", "more passages", 0),
     "re-audit unchanged": ("The accuracy has not changed", "neutral", ENOUGH, 0),
 }
 

@@ -165,7 +165,7 @@ def state_of(records: Records, corrections: Corrections) -> AuditState:
         later = (t.limit if isinstance(t, Threshold) else t for t in standing.rounds.targets[1:])
         question = records.question
         weights = (
-            question.units.weights
+            question.stratum_weights
             if records.settings.weight and isinstance(question, Weighted)
             else [s.links for s in corpus.strata]
         )

@@ -23,7 +23,8 @@ from entaudit.audit.next_steps import NextStep
 from entaudit.audit.records import Records
 from entaudit.sampling.carry_over import change_since
 from entaudit.sampling.decisions import Decision
-from entaudit.sampling.estimate import Estimate, combine
+from entaudit.sampling.earlier import accuracy_after
+from entaudit.sampling.estimate import Estimate
 from entaudit.sampling.lenient import lenient_accuracy
 from entaudit.sampling.standing import Standing
 from entaudit.wording import decimal, level, plural, signed
@@ -251,8 +252,13 @@ def _status(records: Records, standing: Standing) -> Status:
         gains = [standing.besides_in(h).get("correct_links") for h in range(len(estimates))]
     strata = tuple(
         StratumStatus(
-            *(*Figure.fields(estimate), s.name, s.links, judged[h], counted[h], targets.get(h)),
-            Figure.of_known(gain),
+            *Figure.fields(estimate),
+            name=s.name,
+            links=s.links,
+            judged=judged[h],
+            counted=counted[h],
+            target=targets.get(h),
+            correct_links=Figure.of_known(gain),
         )
         for h, (s, estimate, gain) in enumerate(zip(corpus.strata, estimates, gains, strict=True))
     )
@@ -260,7 +266,7 @@ def _status(records: Records, standing: Standing) -> Status:
     difference = Figure(*Figure.fields(standing.overall)) if sides else None
     times = timing(records)
     carried, caveats = bool(release and release.carried and not standing.tally), [settings.caveat]
-    if carried and (revised := log.revised()):
+    if revised := records.unfollowed_reversals():
         caveats.append(
             f"The earlier audit's ruling on {plural(revised, 'link')} has been reversed here, but "
             "its estimate, which this one builds on, is as it was. Reverse the same there and "
@@ -309,7 +315,8 @@ def accuracy_since(records: Records) -> Estimate | None:
     before, change = records.release and records.release.earlier, records.live.standing().overall
     if not (records.sides and records.sides.earlier and before and change):
         return None
-    return combine([(1, before), (1, change)]).shifted_into(0, 1)
+    accuracy = accuracy_after(before, change)
+    return accuracy._replace(size=0) if change.rests_on_nothing else accuracy
 
 
 def _change(records: Records, standing: Standing) -> Figure | None:

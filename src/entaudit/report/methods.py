@@ -66,8 +66,8 @@ def _sampling(state: AuditState) -> list[str | None]:
         return [
             f"The verdicts known beforehand, on {known}, settled the question without a sample."
         ]
-    if status.known == status.links and not status.judged:
-        return ["Every link's verdict was known beforehand, so no sample was drawn."]
+    if status.known and status.margin == 0 and not (status.judged or status.reused):
+        return ["Every verdict that counts was known beforehand, so no sample was drawn."]
     drawing = questions.drawing(state) or _drawing(state)
     return [drawing, _stopping(state), _judging(state), _deciding(state)]
 
@@ -228,7 +228,9 @@ def _judging(state: AuditState) -> str:
 def _inheriting(state: AuditState) -> list[str]:
     """What became of the verdicts that came with the audit."""
     status, judging, sentences = state.status, state.judging, []
-    if status.known and status.budget:
+    if status.known and (
+        status.budget or (status.weight and judging.counted_known == status.known)
+    ):
         known = plural(status.known, "link")
         sentences.append(f"Verdicts known beforehand on {known} counted for those links alone.")
     elif judging.counted_known and not state.hinting:
