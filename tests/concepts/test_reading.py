@@ -76,7 +76,8 @@ def test_a_concept_with_no_entry_says_so(build):
     catalogue = build({"a.obo": OBO})
     known, unknown = catalogue.describe("CHEBI:3+Q84")
     assert json.loads(json.dumps(asdict(known)))["name"] == "peptide"
-    assert unknown == Concept("Q84", known=False, url="https://www.wikidata.org/wiki/Q84")
+    page = "https://www.wikidata.org/wiki/Q84"
+    assert unknown == Concept("Q84", known=False, url=page, vocabulary="Wikidata")
     ids = [URI, "CHEBI:1", "CHEBI:1|CHEBI:3", "CHEBI:3+Q84", "part_of", "Q84", "Q84"]
     assert catalogue.count_missing(iter(ids)) == 4
 
@@ -157,7 +158,7 @@ def test_another_encoding_must_be_named(build):
 def test_a_bad_file_is_named_and_nothing_is_written(build, tmp_path, name, content, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         build({name: content})
-    assert list((tmp_path / "out").iterdir()) == []
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_newer_or_damaged_catalogue_is_refused(build):

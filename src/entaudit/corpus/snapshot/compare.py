@@ -14,6 +14,7 @@ from entaudit.corpus import sql
 from entaudit.corpus.identity import BY_SPELLING, Identity
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.pairing import numbered_copies
 from entaudit.corpus.snapshot.sameness import spell_alike, store_same_pairs
 
 EXAMPLES = 3
@@ -133,7 +134,7 @@ def _pair_in_step(db: sql.Connection, identity: Identity) -> None:
 def _pair_by_place(db: sql.Connection, identity: Identity) -> None:
     """Fill the tables `same` and `relinked`, where rows have been added, removed or moved."""
     spell_alike(db, ("earlier", "later"), identity)
-    db.execute(f"CREATE TEMP TABLE same AS {_pairs('ordinal')} LIMIT 0")
+    db.execute(f"CREATE TEMP TABLE same AS {_pairs('place')} LIMIT 0")
     for key in _KEYS:
         db.execute(f"INSERT INTO same {_pairs(f'spelling, {key}')}")
         _drop_paired(db)
@@ -151,10 +152,8 @@ def _number_occurrences(db: sql.Connection) -> None:
 
 def _pairs(key: str) -> str:
     """Pair links that share a key one to one, however many share it."""
-    copy = f"row_number() OVER (PARTITION BY {key} ORDER BY ordinal) AS copy"
-    return f"""SELECT {_PAIRED}
-        FROM (SELECT *, {copy} FROM earlier) a JOIN (SELECT *, {copy} FROM later) b
-        USING ({key}, copy)"""
+    earlier, later = (numbered_copies(side, key, order="ordinal") for side in ("earlier", "later"))
+    return f"SELECT {_PAIRED} FROM {earlier} a JOIN {later} b USING ({key}, copy)"
 
 
 def _drop_paired(db: sql.Connection) -> None:

@@ -136,18 +136,20 @@ def _links(snapshot: Snapshot, told: list[str], basis: str) -> str:
             FROM {schema.stratified(snapshot.folder, snapshot.basis)})"""
 
 
+def numbered_copies(table: str, key: str, order: str) -> str:
+    """A table's rows, each with its number `copy` among those that share a key at one place."""
+    # Most links are alone at their place, and numbering them would be most of the work.
+    return f"""(SELECT *, 1 AS copy FROM {table} WHERE occurrences = 1
+        UNION ALL SELECT *, row_number() OVER (PARTITION BY {key} ORDER BY {order})
+        FROM {table} WHERE occurrences > 1)"""
+
+
 def _pair_by(db: sql.Connection, key: str) -> None:
     """One to one, however many links share the key."""
-    copy = f"row_number() OVER (PARTITION BY {key} ORDER BY position) AS copy"
-
-    def numbered(side: str) -> str:
-        # Most links are alone at their place, and numbering them would be most of the work.
-        return f"""(SELECT *, 1 AS copy FROM {side} WHERE occurrences = 1
-            UNION ALL SELECT *, {copy} FROM {side} WHERE occurrences > 1)"""
-
+    ours, theirs = (numbered_copies(side, key, order="position") for side in ("ours", "theirs"))
     db.execute(f"""INSERT INTO pairs
             SELECT a.position, b.position, a.concept, b.concept, a.label, b.label
-            FROM {numbered("ours")} a JOIN {numbered("theirs")} b
+            FROM {ours} a JOIN {theirs} b
             USING ({key}, copy);
         DELETE FROM ours WHERE position IN (SELECT a FROM pairs);
         DELETE FROM theirs WHERE position IN (SELECT b FROM pairs)""")
