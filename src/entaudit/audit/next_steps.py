@@ -96,7 +96,7 @@ def settle(extension: Extension | None, pace: Pace, threshold: str, sequential: 
             f"Extending the audit to {margin} takes up to {cost}."
         )
     if not sequential:
-        sentence += " Extend only once, since each further look adds to the chance of a false call."
+        sentence += " Each such extension adds a little to the chance of a false call."
     return NextStep(sentence, _extend(extension))
 
 
