@@ -138,7 +138,7 @@ def test_the_server_takes_a_verdict_from_a_browser(run, links, browser, tmp_path
             wait_until(lambda: json.loads(run("status", "audit", "--json"))["judged"] == 1, 120)
         headers = {"Authorization": f"Bearer {token}", "X-Annotator": "Ana"}
         with httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=120) as client:
-            for path in ("/dashboard", "/api/dashboard", "/worklist", "/adjudication", "/report"):
+            for path in ("/dashboard", "/api/lead/dashboard", "/api/lead/worklist", "/report"):
                 assert client.get(path).status_code == 200, path
     assert "Traceback" not in log.read_text()
 

@@ -9,7 +9,7 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 
 from tests.helpers import audit_of
-from tests.web.harness import Server, missing, stored, wait_until
+from tests.web.harness import Server, stored, wait_until
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def firefox():
     installed = Path(sys.prefix, "gecko", "bin")
     driver = shutil.which("geckodriver") or shutil.which("geckodriver", path=installed)
     if not (browser and driver):
-        missing("Firefox or geckodriver")
+        pytest.skip("no Firefox or geckodriver on PATH")
     options = webdriver.FirefoxOptions()
     options.add_argument("-headless")
     options.binary_location = browser
