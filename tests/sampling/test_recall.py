@@ -8,16 +8,16 @@ import svy
 from entaudit.sampling.draws import CORRECT, UNDECIDED
 from entaudit.sampling.oracles import known
 from entaudit.sampling.questions.recall import by_stakes
-from entaudit.sampling.ratios import PassageLevels, observe, ratio
+from entaudit.sampling.ratios import PassageDesign, RatioKind, observe, ratio
 from entaudit.sampling.replay import replays
 from entaudit.sampling.settings import Settings
 from entaudit.sampling.standing import State, standing_of
 
+TARGET = RatioKind.TARGET
 
-def levels(*passages):
-    return PassageLevels(
-        np.array(passages, float), np.ones(len(passages)), np.full(len(passages), np.inf)
-    )
+
+def levels(*passages, burst=4):
+    return PassageDesign(np.array(passages, float), np.full(len(passages), np.inf), burst, 2, 0.75)
 
 
 def simulated(count=2000, seed=0):
@@ -41,14 +41,14 @@ def test_the_totals_are_unbiased():
     level, found = np.array([0, 0, 0, 0, 1, 1, 1]), []
     for first, second in product(combinations(range(4), 2), combinations(range(4, 7), 2)):
         rows = [*first, *second]
-        found.append(observe(good[rows], total[rows], level[rows], levels(4, 3), 4, 2)[:2])
+        found.append(observe(good[rows], total[rows], level[rows], levels(4, 3), TARGET)[:2])
     assert np.mean(found, axis=0) == pytest.approx([7, 5])
 
 
 def test_the_ratio_and_its_variance_equal_a_survey_package_s():
     (_, counts), level = simulated(90), np.arange(90) % 3
     sizes, (right, _, gold) = np.array([3e6, 5e6, 9e6]), counts.T.astype(float)
-    found = observe(right, gold, level, levels(*sizes), 4, 2)
+    found = observe(right, gold, level, levels(*sizes), TARGET)
     rows = polars.DataFrame({"y": right, "x": gold, "h": level, "w": sizes[level] / 30})
     (theirs,) = (
         svy.Sample(rows, svy.Design(stratum="h", wgt="w")).estimation.ratio("y", "x").estimates
@@ -61,7 +61,8 @@ def test_the_ratio_and_its_variance_equal_a_survey_package_s():
 def test_a_sample_with_no_miss_still_allows_for_a_burst_of_them():
     perfect = np.ones((100, 2, 2))
     lows = [
-        ratio(perfect, np.zeros(100, int), levels(1e6), burst, Settings()).low for burst in (1, 4)
+        ratio(perfect, np.zeros(100, int), levels(1e6, burst=burst), TARGET, 0.95).low
+        for burst in (1, 4)
     ]
     assert lows[0] == pytest.approx(0.025 ** (1 / 100), abs=0.002)
     assert 1 - lows[1] == pytest.approx(4 * (1 - lows[0]), rel=0.1)

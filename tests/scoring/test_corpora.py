@@ -47,7 +47,8 @@ def test_real_linkers_whole_and_by_passage(data, tmp_path, name, precision, reca
     assert (score.precision, score.recall) == pytest.approx((precision, recall), abs=0.001)
     if "bc5cdr" in name:
         passages = write_passages(build_snapshot(Source(predicted), tmp_path))
-        truth, every = gold_in_passages(passages, gold), passages.get(range(len(passages)))
+        truth, _ = gold_in_passages(passages, gold)
+        every = passages.get(range(len(passages)))
         pairs = [pair for p in every for pair in match(truth.get(p.position, ()), p.mentions)]
         assert count_pairs(pairs).end_to_end == Counts(score.correct, score.predicted, score.gold)
 
@@ -86,8 +87,9 @@ def test_labels(pubtator):
     gold = pubtator("gold", a=[f"{FLU}\tVirus\t1", f"{GOUT}\tIllness\t2", f"{COLD}\tVirus\t3"])
     guess = pubtator("guess", a=[f"{FLU}\tvirus\t1", f"{GOUT}\tDisease\t2", f"{COLD}\tDisease\t3"])
     score = score_corpora(gold, guess)
-    assert (score.correct, score.labels_compared, score.concepts.correct) == (2, "shared", 3)
-    assert (score.labels["Illness"].recall, score.labels["Disease"].precision) == (1, 0.5)
+    assert (score.correct, score.labels_compared, score.concepts.correct) == (1, "all", 3)
+    assert (score.labels["Illness"].recall, score.labels["Disease"].precision) == (0, 0)
+    assert score.likely_rename == ("Disease", "Illness")
     assert score_corpora(gold, guess, ignore_labels=True).f1 == 1
     renamed = score_corpora(gold, guess, rename={"disease": "Illness"}, labels=["illness"])
     assert (renamed.correct, renamed.predicted, renamed.gold) == (1, 2, 1)
@@ -128,7 +130,7 @@ def test_gold_by_passage(pubtator, tmp_path):
     passages = write_passages(build_snapshot(Source(corpus), tmp_path / "s"))
     crossing = "8\t18\tgout. Then\td\t2"
     gold = pubtator("gold", a=[crossing, f"{FLU}\tOther\t1"], b=[f"{COLD}\tD\t3"] * 2)
-    found = gold_in_passages(passages, gold)
+    found, _ = gold_in_passages(passages, gold)
     assert {at: [m.mention for m in found[at]] for at in found} == {0: ["gout. Then"], 3: ["cold"]}
     for other, message in (
         (pubtator("1", a=[crossing]), "the corpus has 1 document that .* lacks, such as b"),

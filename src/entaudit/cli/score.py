@@ -1,5 +1,6 @@
 """`entaudit score`."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,6 +9,7 @@ import typer
 
 from entaudit.cli import score_text
 from entaudit.cli.console import JsonFlag, Text, print_result, progress_bar
+from entaudit.cli.corpus import _with_options
 from entaudit.cli.corpus_options import (
     ColumnOption,
     ConceptsOption,
@@ -15,9 +17,10 @@ from entaudit.cli.corpus_options import (
     EncodingOption,
     FormatOption,
     NilOption,
+    check_columns,
     source_from,
 )
-from entaudit.cli.score_text import ConfidenceOption, ResamplesOption, SeedOption
+from entaudit.cli.score_text import ResamplesOption, SeedOption
 from entaudit.errors import UsageError
 from entaudit.wording import plural
 
@@ -55,6 +58,13 @@ def score(
             "scored only if that side has no texts.",
         ),
     ] = None,
+    unweighted: Annotated[
+        bool,
+        typer.Option(
+            "--unweighted",
+            help="Score an audit's gold sample as it is, and do not estimate its corpus's figures.",
+        ),
+    ] = False,
     documents: DocumentsOption = None,
     format: FormatOption = None,
     column: ColumnOption = None,
@@ -70,34 +80,52 @@ def score(
     concepts: ConceptsOption = None,
     nil: NilOption = None,
     encoding: EncodingOption = "utf-8",
-    confidence: ConfidenceOption = 0.95,
+    confidence: Annotated[
+        float | None,
+        typer.Option(help="The confidence of the intervals. [default: 0.95, or a gold sample's]"),
+    ] = None,
     resamples: ResamplesOption = 10_000,
     seed: SeedOption = 1,
     as_json: JsonFlag = False,
 ) -> None:
-    """Score a corpus against a gold one: exact precision, recall and F1."""
+    """Score a corpus against a gold one: precision, recall and F1."""
     from entaudit.scoring.corpora import score_corpora
-    from entaudit.scoring.counts import check_resampling
+    from entaudit.scoring.resampling import check_confidence, check_resampling
 
-    check_resampling(confidence, resamples, seed)
+    check_resampling(resamples, seed)
+    if confidence is not None:
+        check_confidence(confidence)
     common = (encoding, None, nil, concepts)
+    truth = source_from([gold], gold_documents, gold_format, gold_column, *common)
+    paths = [predicted, against] if against else [predicted]
+    systems = [source_from([path], documents, format, column, *common) for path in paths]
+    check_columns(truth)
+    check_columns(*systems)
     with progress_bar() as progress:
         result = score_corpora(
-            source_from([gold], gold_documents, gold_format, gold_column, *common),
-            source_from([predicted], documents, format, column, *common),
-            against=against and source_from([against], documents, format, column, *common),
+            truth,
+            systems[0],
+            against=systems[1] if against else None,
             overlap=overlap,
             labels=labels or (),
             rename=_new_names(rename or []),
             ignore_labels=ignore_labels,
             all_documents=all_documents,
+            unweighted=unweighted,
             progress=progress,
         )
+    confidence = confidence or result.confidence
     ends = result.intervals(confidence, resamples, seed)
+    intervals: dict[str, dict[str, float | None]] = {}
+    for name, (low, high) in ends.items():
+        undefined = getattr(result, name) is None
+        intervals[name] = {"low": None, "high": None} if undefined else {"low": low, "high": high}
+    weighting = result.weighting
     fields = _fields(result) | {
-        "low": ends["f1"][0],
-        "high": ends["f1"][1],
-        "intervals": {name: {"low": low, "high": high} for name, (low, high) in ends.items()},
+        **intervals["f1"],
+        "intervals": intervals,
+        "sample": weighting and {"passages": weighting.passages, "version": weighting.version},
+        "idle_labels": result.idle_labels,
         "confidence": confidence,
         "spans": "overlapping" if overlap else "exact",
         "against": None,
@@ -131,6 +159,7 @@ def _fields(result: "CorpusScore") -> dict[str, Any]:
         "labels": {label: counts.as_dict() for label, counts in result.labels.items()},
         "labels_compared": result.labels_compared,
         "outcomes": result.outcomes,
+        "partial_matches": result.partial_matches,
         "documents": result.documents,
         "only_gold": result.only_gold._asdict(),
         "only_predicted": result.only_predicted._asdict(),
@@ -141,7 +170,14 @@ def _fields(result: "CorpusScore") -> dict[str, Any]:
 
 def _tables(result: "CorpusScore", overlap: bool) -> Text:
     spans = "overlapping" if overlap else "exact"
-    yield f"{plural(result.documents, 'document')} scored, with {spans} spans."
+    if result.weighting:
+        yield (
+            f"A sample of {result.documents:,} of {plural(result.weighting.passages, 'passage')} "
+            f"scored, with {spans} spans. The tables and the intervals are weighted estimates for "
+            "all of them, by the audit's method, which does not resample."
+        )
+    else:
+        yield f"{plural(result.documents, 'document')} scored, with {spans} spans."
     if any(result.labels):
         named = [(label or "(none)", counts) for label, counts in result.labels.items()]
         yield score_text.counts_table("Label", named)
@@ -150,7 +186,8 @@ def _tables(result: "CorpusScore", overlap: bool) -> Text:
         scored = [("End to end", result), *scored, ("Concepts, given the span", result.concepts)]
     yield score_text.counts_table("Scored", scored)
     counted = (f"{name.replace('_', ' ')} {count:,}" for name, count in result.outcomes.items())
-    yield f"Mentions: {', '.join(counted)}."
+    where = " in the sample" if result.weighting else ""
+    yield f"Mentions{where}: {', '.join(counted)}."
 
 
 def _notes(result: "CorpusScore", gold: Path, predicted: Path) -> Text:
@@ -168,7 +205,14 @@ def _notes(result: "CorpusScore", gold: Path, predicted: Path) -> Text:
             )
     if not result.concepts:
         yield "Not every side has concepts, so mentions alone are scored."
+    if result.partial_matches:
+        yield (
+            f"{predicted}: of the correct links, {result.partial_matches:,} matched only in part. "
+            "Such a link shares an id with gold's concept, but one of them lists further ids."
+        )
+    yield from _unnamed_notes(result, gold)
     for name, facts in sides:
+        yield from (f"{name}: {note}" for note in map(_with_options, facts.notes))
         if result.concepts and facts.unlinked:
             links = ", with the links on them" if name is gold else ""
             unlinked = plural(facts.unlinked, "unlinked mention")
@@ -180,13 +224,40 @@ def _notes(result: "CorpusScore", gold: Path, predicted: Path) -> Text:
                 f"{name}: {plural(facts.misaligned, 'mention')} whose offsets do not point at "
                 "their words, scored by the offsets."
             )
-        if facts.own_labels and result.labels_compared != "none":
-            own = _some(facts.own_labels[:10], len(facts.own_labels))
-            yield f"Only {name} has the labels {own}. See --label and --rename."
-    if result.labels_compared == "shared":
-        yield "Labels that only one side has were taken to agree with each other."
+    yield from _label_notes(result, gold, predicted)
+
+
+def _unnamed_notes(result: "CorpusScore", gold: Path) -> Text:
+    if not (result.concepts and result.gold_facts.unnamed):
+        return
+    yield (
+        f"{gold}: {plural(result.gold_facts.unnamed, 'mention')} whose right concept nobody named. "
+        "No link on them counts as right, which may be unfair to an output that was not audited."
+    )
+    if result.weighting and result.weighting.version == 0:
+        yield (
+            "An earlier release exported this sample, and left out which mentions have no concept "
+            "at all, and any undecided passages. To match the audit exactly, export it again."
+        )
+
+
+def _label_notes(result: "CorpusScore", gold: Path, predicted: Path) -> Text:
+    if result.idle_labels:
+        idle = ", ".join(result.idle_labels)
+        yield f"No side has these labels, so --label or --rename did nothing for them: {idle}."
     if result.labels_compared == "none":
         yield "Labels were not compared."
+        return
+    for old, new in result.predicted_facts.respelt_labels.items():
+        yield f"{predicted}: the label {old} was read as {new}."
+    for name, facts in ((gold, result.gold_facts), (predicted, result.predicted_facts)):
+        if facts.own_labels:
+            own = _some(facts.own_labels[:10], len(facts.own_labels))
+            yield f"Only {name} has the labels {own}. See --label and --rename."
+    if result.likely_rename:
+        old, new = result.likely_rename
+        option = f"--rename {shlex.quote(f'{old}={new}')}"
+        yield f"{old} counts as wrong where gold has {new}. If they are one label, add {option}."
 
 
 def _some(names: tuple[str, ...], count: int) -> str:

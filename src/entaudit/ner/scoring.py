@@ -16,8 +16,9 @@ from entaudit.ner.alignment import aligned_tags
 from entaudit.ner.reading import SentenceReading, read_sentences
 from entaudit.ner.sentences import Sentence
 from entaudit.ner.token_files import line_of
-from entaudit.scoring.counts import Counts, PairedTest, bootstrap_intervals, paired_test
+from entaudit.scoring.counts import Counts
 from entaudit.scoring.one_to_one import pair_equals
+from entaudit.scoring.resampling import PairedTest, bootstrap_intervals, paired_test
 
 Tags = Sequence[Sequence[str]]
 _TYPE = itemgetter(2)
@@ -38,7 +39,7 @@ class Score(Counts):
     def interval(
         self, confidence: float = 0.95, resamples: int = 10_000, seed: int = 1
     ) -> tuple[float, float]:
-        """The percentile bootstrap interval of F1, resampling sentences."""
+        """The bootstrap interval of F1, resampling sentences. It is 0 to 1 if F1 is undefined."""
         return bootstrap_intervals(self.sentences, confidence, resamples, seed)["f1"]
 
 

@@ -1,5 +1,6 @@
 """A gold corpus's mentions, passage by passage: the answers of a replayed recall audit."""
 
+from entaudit.corpus.identity import IdStatements
 from entaudit.corpus.passages import stored
 from entaudit.corpus.passages.stored import PassageMention, Passages
 from entaudit.corpus.snapshot import located
@@ -10,13 +11,15 @@ from entaudit.errors import EntauditError
 from entaudit.files.writing import scratch
 from entaudit.progress import Progress, silent
 from entaudit.scoring import sides
+from entaudit.scoring.labels import labels_in, renamed, respellings
 from entaudit.wording import plural
 
 
 def gold_in_passages(
     passages: Passages, gold: Corpus, progress: Progress = silent
-) -> dict[int, tuple[PassageMention, ...]]:
-    """The gold mentions in scope by position, for the passages that have any.
+) -> tuple[dict[int, tuple[PassageMention, ...]], IdStatements]:
+    """The gold mentions in scope, by the position of each passage that has any, and what the gold
+    says of its ids.
 
     A mention belongs to the passage in which it starts, and duplicates count once. Gold with texts
     must have exactly the corpus's documents. Gold without them cannot list a document that has no
@@ -35,6 +38,7 @@ def gold_in_passages(
             _refuse_any(db, ours, theirs, "the corpus has", name)
         sides.refuse_other_texts(db, truth, snapshot, f"{name} and the corpus")
         labels = passages.summary.labels
+        mentions = renamed(mentions, respellings(labels_in(db, mentions), labels))
         wanted = f"(FROM {mentions} WHERE label = '' OR {located.in_scope(labels)})"
         if not one(db, f"SELECT count(*) FROM {wanted}"):
             scope = f" with the labels in scope: {', '.join(labels[:20])}" if labels else ""
@@ -50,7 +54,7 @@ def gold_in_passages(
                     lag(stop, 1, -{2**62}) OVER (PARTITION BY document ORDER BY position) AS opening
                 FROM {passages.table(stored.PASSAGES)}) p
             ON m.document = p.document AND m.start >= p.opening) ORDER BY {stored.MENTION_ORDER}"""
-        return stored.by_position(rows(db, query))
+        return stored.by_position(rows(db, query)), truth.statements()
 
 
 def _refuse_any(db: Connection, these: str, those: str, owner: str, other: str) -> None:

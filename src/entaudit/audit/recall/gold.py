@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +12,13 @@ from entaudit.annotation.versions import UNNAMED, GoldMention, gold_of
 from entaudit.audit.recall.exporting import EXTENSIONS, place_of, write_records
 from entaudit.audit.recall.records import PassageRecords
 from entaudit.audit.recall.state import weights_in
+from entaudit.corpus.identity import Likeness
 from entaudit.corpus.tags import spell
 from entaudit.errors import EntauditError, UsageError
+from entaudit.sampling.questions.recall import Recall, counted_passages
+from entaudit.sampling.standing import Standing
+from entaudit.scoring.matcher import MatchRules, likeness
+from entaudit.scoring.samples import Draw
 
 _COLUMNS = ".conll"
 _NO_LABEL = "MENTION"
@@ -29,7 +34,7 @@ class GoldSample:
     undecided: int
     """The passages that are left out until the lead decides."""
     unnamed: int
-    """The mentions whose right concept nobody named. They are written without one."""
+    """The mentions whose right concept nobody named. They are marked `unnamed`."""
     dropped: int
     """The nested, overlapping or discontiguous mentions, which tags cannot hold."""
 
@@ -38,6 +43,7 @@ class _Decided(NamedTuple):
     passage: SampledPassage
     text: str
     weight: float
+    level: int | None
     sides: tuple[list[GoldMention], list[GoldMention]]
 
 
@@ -46,15 +52,24 @@ def write_gold(records: PassageRecords, path: Path, force: bool) -> GoldSample:
     if not as_tags and path.suffix.lower() not in EXTENSIONS:
         raise UsageError(f"{path.name}: a gold sample's name ends in .jsonl, .json or {_COLUMNS}.")
     with records.current():
-        weights, rulings = weights_in(records, records.live.standing()), dict(records.log.rulings)
+        standing, rulings = records.live.standing(), dict(records.log.rulings)
+    weights, draw = weights_in(records, standing), _draw(records, standing)
+    positions, level = counted_passages(standing.evidence)
+    levels = dict(zip(positions.tolist(), level.tolist(), strict=True))
     decided, unnamed, dropped = [], 0, 0
     for passage in records.sampled.get(sorted(p for p in rulings if not rulings[p].disputed)):
         versions = rulings[passage.position].versions
-        gold = _agreed([gold_of(version, records.linked) for version in versions])
+        gold = _agreed([gold_of(version, records.linked) for version in versions], records.rules)
         unnamed += sum(mention.concept == UNNAMED for mention in gold)
-        sides = gold, gold_of(passage.mentions, records.linked)
-        weight = weights.get(passage.position, 0.0)
-        decided.append(_Decided(passage, passage.own_text(versions[0]), weight, sides))
+        own = gold_of(passage.mentions, records.linked)
+        one = _Decided(
+            passage=passage,
+            text=passage.own_text(versions[0]),
+            weight=weights.get(passage.position, 0.0),
+            level=levels.get(passage.position),
+            sides=([_spelt_as(own, mention, records.rules) for mention in gold], own),
+        )
+        decided.append(one)
     if not decided:
         raise EntauditError("No passage has been judged and decided yet, so there is no gold.")
     other = path.with_suffix(f".predicted{path.suffix}")
@@ -65,36 +80,76 @@ def write_gold(records: PassageRecords, path: Path, force: bool) -> GoldSample:
                 draft.write_text("\n".join(block for block, _ in blocks), encoding="utf-8")
                 dropped += sum(count for _, count in blocks)
             else:
-                write_records(draft, (_record(one, side) for one in decided))
+                write_records(draft, (_record(one, side, draw) for one in decided))
     left_out = len(rulings) - len(decided)
     return GoldSample(
         len(decided), str(path), str(other), left_out, unnamed * (not as_tags), dropped
     )
 
 
-def _agreed(versions: Sequence[list[GoldMention]]) -> list[GoldMention]:
+def _draw(records: PassageRecords, standing: Standing) -> Draw:
+    question = standing.evidence.question
+    assert isinstance(question, Recall)
+    return Draw(
+        design=question.passage_design,
+        counted=[depth.turns for depth in standing.evidence.depths],
+        concepts=records.linked,
+        confidence=records.settings.confidence,
+    )
+
+
+def _is_same(one: GoldMention, other: GoldMention, rules: MatchRules) -> bool:
+    """Whether they have the same concept, or both have none."""
+    return one.concept == other.concept or likeness(one, other, rules) is Likeness.SAME
+
+
+def _spelt_as(own: Sequence[GoldMention], gold: GoldMention, rules: MatchRules) -> GoldMention:
+    """The gold mention with its concept as the corpus spells it there, since `score` may not have
+    the catalogue that shows the two to be the same.
+    """
+    alike = [m for m in own if m.spans == gold.spans and _is_same(gold, m, rules)]
+    if not alike or any(m.concept == gold.concept for m in alike):
+        return gold
+    return gold._replace(concept=alike[0].concept)
+
+
+def _agreed(versions: Sequence[list[GoldMention]], rules: MatchRules) -> list[GoldMention]:
     """They differ at most in the concepts named. One is kept unless others contradict it."""
     fullest = max(versions, key=lambda gold: (len(gold), sum(m.concept != UNNAMED for m in gold)))
     agreed = []
     for mention in fullest:
-        named = ({m.concept for m in gold if m[:2] == mention[:2]} - {UNNAMED} for gold in versions)
-        said = [concepts for concepts in named if concepts]
-        common = set.intersection(*said) if said else set()
-        concept = mention.concept if mention.concept in common else next(iter(common), UNNAMED)
-        agreed.append(mention._replace(concept=concept))
+        named = (
+            [m for m in gold if m[:2] == mention[:2] and m.concept != UNNAMED] for gold in versions
+        )
+        said = [mentions for mentions in named if mentions]
+        common = [
+            candidate.concept
+            for candidate in (mention, *chain.from_iterable(said))
+            if all(any(_is_same(candidate, m, rules) for m in mentions) for mentions in said)
+        ]
+        agreed.append(mention._replace(concept=common[0] if common else UNNAMED))
     return agreed
 
 
-def _record(one: _Decided, side: int) -> dict[str, Any]:
-    passage = one.passage
-    spans = [
-        place_of(m.spans)
-        | {"text": passage.quote(m.spans), "label": m.label}
-        | ({} if m.concept in (None, UNNAMED) else {"concept": m.concept})
-        for m in one.sides[side]
-    ]
-    place = {"document": passage.doc_id, "offset": passage.start, "weight": one.weight}
-    return {"doc_id": passage.passage_id, "text": one.text, "spans": spans, **place}
+def _record(one: _Decided, side: int, draw: Draw) -> dict[str, Any]:
+    passage, spans = one.passage, []
+    for mention in one.sides[side]:
+        span = place_of(mention.spans)
+        span |= {"text": passage.quote(mention.spans), "label": mention.label}
+        if mention.concept == UNNAMED:
+            span["unnamed"] = True
+        elif mention.concept:
+            span["concept"] = mention.concept
+        spans.append(span)
+    return {
+        "doc_id": passage.passage_id,
+        "text": one.text,
+        "spans": spans,
+        "document": passage.doc_id,
+        "offset": passage.start,
+        "weight": one.weight,
+        "sample": draw.to_json(one.level),
+    }
 
 
 def _tagged(one: _Decided, side: int) -> tuple[str, int]:

@@ -17,6 +17,7 @@ from entaudit.audit.live_sample import LiveSample
 from entaudit.audit.recall.asking import Reading, salt_of
 from entaudit.audit.records import BaseRecords
 from entaudit.corpus.passages.stored import Passages
+from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.errors import UsageError
 from entaudit.sampling.draws import CORRECT, PENDING, UNDECIDED
 from entaudit.sampling.frame import Frame, Ints, Numbers
@@ -45,7 +46,9 @@ class PassageRecords(BaseRecords[SampledPassage]):
         self.summary = self.passages.summary
         self.linked = bool(self.summary.links)
         """False for a tagger's output, which is judged on its mentions alone."""
-        self.rules = MatchRules(concepts=self.linked)
+        self.rules = MatchRules(
+            concepts=self.linked, identity=identity_of([self.snapshot], self.catalogue)
+        )
         rule = partial(rule_on_passage, concepts=self.linked)
         self.log = Log(store, self.overlap, self.settings.seed, rule)
         self.sampled = SampledPassages(store, self.passages)

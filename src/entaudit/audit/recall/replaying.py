@@ -8,9 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from entaudit.audit.recall.asking import Reading, ask, freeze_passages
+from entaudit.audit.recall.guessing import GuessedGold
 from entaudit.audit.replaying import followed, seeds_from
 from entaudit.concepts.build import build_catalogue
-from entaudit.corpus.passages.stored import PassageFeatures, Passages
+from entaudit.concepts.catalogue import Catalogue
+from entaudit.corpus.identity import Identity
+from entaudit.corpus.passages.stored import PassageFeatures, PassageMention, Passages
+from entaudit.corpus.snapshot.folder import Snapshot
 from entaudit.corpus.source import Corpus, PathLike, Source
 from entaudit.files.writing import scratch
 from entaudit.hints.spec import Hints
@@ -23,39 +27,59 @@ from entaudit.sampling.replay import Performance, Replay
 from entaudit.sampling.settings import Settings
 from entaudit.scoring.counts import Counts
 from entaudit.scoring.gold import gold_in_passages
-from entaudit.scoring.matcher import MatchRules, count_pairs, interchangeable, match
+from entaudit.scoring.matcher import MatchRules, MentionPair, count_pairs, match
 
 _AT_ONCE = 20_000
+
+
+class ReplayedPassages(Passages):
+    """The passages of a corpus that no audit holds, with the catalogue of its concepts."""
+
+    def __init__(self, snapshot: Snapshot, catalogue: Catalogue) -> None:
+        super().__init__(snapshot)
+        self.catalogue = catalogue
 
 
 @contextmanager
 def passages_of(
     source: Source | PathLike, reading: Reading, progress: Progress
-) -> Iterator[Passages]:
+) -> Iterator[ReplayedPassages]:
     source = source if isinstance(source, Source) else Source([source])
     with scratch() as folder:
         concepts = [Path(path) for path in source.concepts]
         catalogue = build_catalogue(concepts, folder / "concepts.sqlite", source.encoding, progress)
-        yield freeze_passages(
+        passages = freeze_passages(
             replace(source, concepts=()), folder / "corpus", catalogue, reading, progress
         )
+        yield ReplayedPassages(passages.snapshot, catalogue)
 
 
-def true_counts(passages: Passages, gold: Corpus, progress: Progress) -> Ints:
-    """Each passage's correct, predicted and gold mentions, as `score` counts them."""
-    truth, counts = gold_in_passages(passages, gold, progress), np.zeros((len(passages), 3), int)
-    theirs = [mention for mentions in truth.values() for mention in mentions]
-    concepts = bool(passages.summary.links and any(mention.concept for mention in theirs))
-    labels = (
-        {label.lower() for label in side}
-        for side in (passages.summary.labels, (m.label for m in theirs))
+def true_pairs(
+    passages: ReplayedPassages, gold: Corpus, progress: Progress
+) -> tuple[MatchRules, Iterator[list[MentionPair[PassageMention]]]]:
+    """The rules by which `score` would match, and each passage's mentions matched with gold's."""
+    truth, statements = gold_in_passages(passages, gold, progress)
+    has_concepts = any(mention.concept for mentions in truth.values() for mention in mentions)
+    rules = MatchRules(
+        concepts=bool(passages.summary.links) and has_concepts,
+        identity=Identity(passages.catalogue, [passages.snapshot.statements(), statements]),
     )
-    rules = MatchRules(False, concepts, interchangeable(*labels) if concepts else set())
-    for first in range(0, len(passages), _AT_ONCE):
-        progress("Matching passages", first, len(passages))
-        for passage in passages.get(range(first, min(first + _AT_ONCE, len(passages)))):
-            pairs = match(truth.get(passage.position, ()), passage.mentions, rules)
-            counts[passage.position] = astuple(count_pairs(pairs, rules).end_to_end)
+
+    def matched() -> Iterator[list[MentionPair[PassageMention]]]:
+        for first in range(0, len(passages), _AT_ONCE):
+            progress("Matching passages", first, len(passages))
+            for passage in passages.get(range(first, min(first + _AT_ONCE, len(passages)))):
+                yield match(truth.get(passage.position, ()), passage.mentions, rules)
+
+    return rules, matched()
+
+
+def true_counts(passages: ReplayedPassages, gold: Corpus, progress: Progress) -> Ints:
+    """Each passage's correct, predicted and gold mentions, as `score` counts them."""
+    rules, matched = true_pairs(passages, gold, progress)
+    counts = np.zeros((len(passages), 3), int)
+    for position, pairs in enumerate(matched):
+        counts[position] = astuple(count_pairs(pairs, rules).end_to_end)
     return counts
 
 
@@ -70,6 +94,12 @@ def guessed_counts(features: PassageFeatures, accuracy: float, seed: int) -> Int
     return np.column_stack((right, mentions, right + misses))
 
 
+def true_figures(counts: Ints) -> dict[str, float]:
+    """The precision, recall and F1 of all passages, but for any that is undefined."""
+    figures = Counts(*counts.sum(axis=0).tolist()).as_dict()
+    return {name: value for name in FIGURES if (value := figures[name]) is not None}
+
+
 def replayed(
     passages: Passages,
     counts: Ints,
@@ -79,9 +109,37 @@ def replayed(
     hints: Hints,
     progress: Progress,
 ) -> list[Performance]:
-    features, truth = passages.features(), Counts(*counts.sum(axis=0).tolist())
+    """For each of the `chosen` settings, how audits do on passages with these true counts."""
+    truths = true_figures(counts)
     judge = oracles.known(np.column_stack((np.full(len(counts), CORRECT), counts)))
-    cost = reading.cost(passages)
+    return _performances(passages, judge, truths, chosen, count, reading, hints, progress)
+
+
+def forecast(
+    passages: Passages,
+    accuracy: float,
+    chosen: Sequence[Settings],
+    count: int | None,
+    reading: Reading,
+    hints: Hints,
+    progress: Progress,
+) -> list[Performance]:
+    """As `replayed`, with each audit on simulated counts of its own. Coverage means nothing."""
+    judge = GuessedGold(passages.features(), accuracy)
+    return _performances(passages, judge, {}, chosen, count, reading, hints, progress)
+
+
+def _performances(
+    passages: Passages,
+    judge: oracles.Oracle,
+    truths: dict[str, float],
+    chosen: Sequence[Settings],
+    count: int | None,
+    reading: Reading,
+    hints: Hints,
+    progress: Progress,
+) -> list[Performance]:
+    features, cost = passages.features(), reading.cost(passages)
 
     def performance(index: int, settings: Settings) -> Performance:
         (question, frame), rows = ask(settings, passages, features, hints), []
@@ -91,11 +149,11 @@ def replayed(
             for run in followed(found, count, progress, "Replaying", index, len(chosen)):
                 figures = {"recall": run.overall, **question.besides(run.evidence)}
                 words = int(features.words[run.evidence.counted()].sum())
-                rows.append((words, *(figures[n].covers(getattr(truth, n)) for n in FIGURES)))
+                rows.append((words, *(figures[name].covers(truths[name]) for name in truths)))
                 yield run._replace(minutes=words / reading.words_per_minute)
 
-        overall = replay.performance(runs(), settings, truth.recall)
+        overall = replay.performance(runs(), settings, truths.get("recall", 0.0))
         words, *held = np.mean(rows, axis=0).tolist()
-        return replace(overall, words=words, coverages=dict(zip(FIGURES, held, strict=True)))
+        return replace(overall, words=words, coverages=dict(zip(truths, held, strict=True)))
 
     return [performance(*each) for each in enumerate(chosen)]

@@ -51,6 +51,8 @@ class RecallState(BaseOverview):
     settings: Settings
     overlap: Overlap
     levels: int
+    rounds: int
+    """Those that are complete."""
     hinted: bool
     """Whether the forms that are marked elsewhere helped to sort the passages."""
     extensions: Sequence[float]
@@ -73,6 +75,7 @@ def recall_state(records: PassageRecords, standing: Standing, status: RecallStat
         settings=records.settings,
         overlap=records.overlap,
         levels=len(records.question.parts),
+        rounds=len(standing.evidence.history),
         hinted=bool(store.fact("hinted")["hints"]),
         extensions=[target.margin for target in standing.rounds.targets[1:] if target.margin],
         guidelines=store.fact("guidelines") or "",

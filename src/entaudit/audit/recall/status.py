@@ -1,25 +1,28 @@
 """Where an audit of passages stands: precision, recall and F1, and where the rest is lost."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any, ClassVar
 
 import numpy as np
 
-from entaudit.audit.base_status import BaseStatus, Figure, model_caveat, progress_of
+from entaudit.audit.base_status import (
+    WIDENED,
+    BaseStatus,
+    Figure,
+    Tone,
+    model_caveat,
+    progress_of,
+    verdicts_left,
+)
 from entaudit.audit.effort import votes_by
-from entaudit.audit.recall.records import Pairs, PassageRecords
-from entaudit.sampling.frame import Floats, Ints
-from entaudit.sampling.questions.recall import FIGURES
+from entaudit.audit.next_steps import NextStep
+from entaudit.audit.recall.records import PassageRecords
+from entaudit.audit.recall.tally import Ratios, label_prefix, loss_path
+from entaudit.sampling.questions.recall import FIGURES, Recall, counted_passages
 from entaudit.sampling.standing import Standing
-from entaudit.scoring.matcher import MatchOutcome, MatchRules, count_pairs
 from entaudit.wording import Table, decimal, level, percent, plural
 
-LOSSES = (
-    *(MatchOutcome.MISSED, MatchOutcome.WRONG_SPAN, MatchOutcome.WRONG_LABEL),
-    *(MatchOutcome.WRONG_CONCEPT, MatchOutcome.NOT_A_MENTION),
-)
 NAMES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 _UNKNOWN = Figure(None, None, None, None)
 
@@ -31,14 +34,15 @@ class Scores:
     f1: Figure
 
     def cells(self, terse: bool = False) -> list[str]:
-        figures = self.precision, self.recall, self.f1
-        bounds = (
-            f"{decimal(f.low, 2)}–{decimal(f.high, 2)}" if terse else f.interval for f in figures
-        )
-        return [
-            decimal(figure.estimate) + f" ({interval})" * (figure.low is not None)
-            for figure, interval in zip(figures, bounds, strict=True)
-        ]
+        """Each figure with its interval, unless it is exact or undefined."""
+        cells = []
+        for figure in (self.precision, self.recall, self.f1):
+            interval = figure.interval
+            if terse:
+                interval = f"{decimal(figure.low, 2)}–{decimal(figure.high, 2)}"
+            cell = decimal(figure.estimate)
+            cells.append(f"{cell} ({interval})" if figure.margin else cell)
+        return cells
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,54 @@ class RecallStatus(BaseStatus, Scores):
         return f"{self.words_per_minute:,.0f} words a minute, {origin}"
 
     @property
+    def is_undefined(self) -> bool:
+        """Whether rounds are complete, and yet hold no true mention to measure recall by."""
+        return self.estimate is None and self.counted > 0
+
+    @property
+    def answer(self) -> str:
+        if not self.is_undefined:
+            return super().answer
+        so_far = "" if self.done else " so far"
+        found = "true mention that has a concept" if self.linked else "true mention"
+        read = plural(self.counted, "passage")
+        return f"The recall is undefined{so_far}: the annotators found no {found} in {read}."
+
+    def _statement(self, amount: str) -> str:
+        if self.linked:
+            return f"the output finds and rightly links {amount} of the true mentions"
+        return f"the output finds {amount} of the true mentions"
+
+    @property
+    def figure_line(self) -> str:
+        return "Recall undefined." if self.is_undefined else super().figure_line
+
+    @property
+    def progress(self) -> str:
+        if self.is_undefined and self.done:
+            return "Stopped: with no true mention, there is no recall to estimate."
+        return super().progress
+
+    @property
+    def tone(self) -> Tone:
+        return Tone.OPEN if self.is_undefined and self.done else super().tone
+
+    @property
+    def exit_status(self) -> int:
+        return 4 if self.is_undefined else super().exit_status
+
+    @property
+    def _next(self) -> NextStep:
+        if self.is_undefined and self.done:
+            return NextStep(
+                "Check the labels in scope and the guidelines with the annotators. If they mark a "
+                "true mention in a passage that they have read, the audit goes on."
+            )
+        return super()._next
+
+    @property
     def basis(self) -> str:
-        if self.estimate is None:
+        if not self.counted:
             return f"{self.judged:,} of {plural(self.passages, 'passage')} judged."
         counted = f"{self.counted:,} of the {plural(self.passages, 'passage')}"
         return f"It rests on {counted}{self._beyond}."
@@ -91,8 +141,10 @@ class RecallStatus(BaseStatus, Scores):
     def score_table(self, terse: bool = False) -> Table:
         """A `terse` one fits a terminal."""
         rows: list[tuple[str, Scores]] = [("End to end" if self.linked else "All mentions", self)]
-        rows += [("Mentions alone", self.mentions)] * self.linked
-        rows += self.labels.items() if len(self.labels) > 1 else ()
+        if self.linked:
+            rows.append(("Mentions alone", self.mentions))
+        if len(self.labels) > 1:
+            rows += self.labels.items()
         header = (f"{level(self.confidence)} intervals", *NAMES.values())
         return Table(header, [(name, *scores.cells(terse)) for name, scores in rows])
 
@@ -114,54 +166,34 @@ class PassageTally:
     """The figures of the counted passages. They change only with a round or a revision."""
 
     def __init__(self, records: PassageRecords, standing: Standing) -> None:
-        self._question, self._evidence = records.question, standing.rounds.evidence
-        self._counts = {
-            position: [_counts(pairs, records.rules) for pairs in records.pairs(position)]
-            for position in standing.used.tolist()
-        }
-        self.overall, self.mentions = self._scores("all"), self._scores("mentions")
-        self.labels = {name: self._scores(name.lower(), "label") for name in records.summary.labels}
-        kinds = [k for k in LOSSES if records.linked or k is not MatchOutcome.WRONG_CONCEPT]
-        self.loss = tuple(map(self._loss, kinds))
+        ratios = Ratios(records.summary.labels, records.rules)
+        question = standing.evidence.question
+        assert isinstance(question, Recall)
+        positions, levels = counted_passages(standing.evidence)
+        readings = [list(map(ratios.terms, records.pairs(p))) for p in positions.tolist()]
+        self._estimates = {}
+        found = np.zeros(len(ratios.paths))
+        if readings:
+            most = max(map(len, readings))
+            terms = np.array([list(islice(cycle(each), most)) for each in readings])
+            self._estimates = ratios.estimates(question, terms, levels)
+            found = np.sum([np.mean(each, axis=0)[:, 0] for each in readings], axis=0)
+        self.overall, self.mentions = self._scores(""), self._scores("mentions.")
+        self.labels = {name: self._scores(label_prefix(name)) for name in records.summary.labels}
+        self.loss = tuple(
+            Loss(
+                **vars(self._figure(loss_path(kind))),
+                kind=str(kind),
+                found=float(found[ratios.paths.index(loss_path(kind))]),
+            )
+            for kind in ratios.losses
+        )
 
-    def _scores(self, *key: str) -> Scores:
-        columns = [(*key, count) for count in range(3)]
-        return Scores(**{name: self._figure(name, columns) for name in FIGURES})
+    def _scores(self, prefix: str) -> Scores:
+        return Scores(**{name: self._figure(prefix + name) for name in FIGURES})
 
-    def _loss(self, kind: MatchOutcome) -> Loss:
-        found = sum(sum(c[kind] for c in each) / len(each) for each in self._counts.values())
-        share = self._figure("recall", [kind, "errors", "errors"])
-        return Loss(**vars(share), kind=str(kind), found=found)
-
-    def _figure(self, name: str, columns: list[Any]) -> Figure:
-        def counts_at(positions: Ints) -> Floats:
-            width = max(map(len, self._counts.values()))
-            padded = (islice(cycle(self._counts[p]), width) for p in positions.tolist())
-            rows = [[[c[k] for k in columns] for c in each] for each in padded]
-            return np.array(rows, dtype=float)
-
-        below = [column for column, times in zip(columns, FIGURES[name][1], strict=True) if times]
-        seen = any(c[column] for each in self._counts.values() for c in each for column in below)
-        # The engine stops on the overall recall, so that is given even with nothing below.
-        if not (self._evidence.history and (seen or (name, columns[0]) == ("recall", ("all", 0)))):
-            return _UNKNOWN
-        return Figure(*Figure.fields(self._question.figure(name, self._evidence, counts_at)))
-
-
-def _counts(pairs: Pairs, rules: MatchRules) -> Counter[object]:
-    counts = Counter[object]()
-    for pair in pairs:
-        found, (gold, predicted, outcome) = count_pairs([pair], rules), pair
-        ours, theirs = predicted.label if predicted else "", gold.label if gold else ""
-        own = found.end_to_end.correct, found.end_to_end.predicted, found.end_to_end.gold
-        alone = found.mentions.correct, found.mentions.predicted, found.mentions.gold
-        for at, label in enumerate((theirs or ours, ours or theirs, theirs or ours)):
-            counts["all", at] += own[at]
-            counts[label.lower(), "label", at] += own[at]
-            counts["mentions", at] += alone[at]
-        if outcome is not MatchOutcome.CORRECT and any(own):
-            counts.update((outcome, "errors"))
-    return counts
+    def _figure(self, path: str) -> Figure:
+        return Figure.of_known(self._estimates.get(path)) or _UNKNOWN
 
 
 def recall_status(records: PassageRecords, standing: Standing, tally: PassageTally) -> RecallStatus:
@@ -175,13 +207,19 @@ def recall_status(records: PassageRecords, standing: Standing, tally: PassageTal
     modelled = (sum(words) - read) / speed
     coming = records.sampled.bare([*standing.awaiting.tolist(), *standing.ahead.tolist()])
     length = sum(passage.words for passage in coming) / max(len(coming), 1)
-    caveats = records.settings.caveat, summary.caveat, model_caveat(records, standing)
+    caveats = [records.settings.caveat, summary.caveat, model_caveat(records, standing)]
+    # Whatever the recall, an earlier release gave the other figures narrower bounds.
+    if standing.uncorrected and 0 < len(standing.used) < summary.passages:
+        caveats.append(WIDENED)
+    progress = progress_of(records, standing)
+    if tally.overall.recall.estimate is None:
+        progress |= vars(_UNKNOWN)
     return RecallStatus(
-        **progress_of(records, standing),
+        **progress,
         **vars(tally.overall),
         minutes_spent=logged + modelled,
         minutes_modelled=modelled,
-        minutes_left=standing.remaining * records.overlap.verdicts_per_link * length / speed,
+        minutes_left=verdicts_left(records, standing) * length / speed,
         caveat=" ".join(filter(None, caveats)) or None,
         passages=summary.passages,
         unit=str(summary.unit),

@@ -4,7 +4,7 @@ Passages are sorted into levels by how much is at stake in them, and each level 
 sample. Those with no link are levels too, so every passage keeps its chance.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from typing import Any, Self
 
@@ -17,7 +17,7 @@ from entaudit.sampling.frame import Floats, Frame, Ints, Numbers, Totals, withou
 from entaudit.sampling.level_allocation import ByNeed
 from entaudit.sampling.parts import Part, Sample
 from entaudit.sampling.questions import Question, Seen
-from entaudit.sampling.ratios import PassageLevels, RatioSample, observe, ratio
+from entaudit.sampling.ratios import PassageDesign, RatioKind, observe, ratio, supposed_burst
 from entaudit.sampling.settings import Settings
 from entaudit.sampling.units import UnitFrame, Units
 
@@ -65,11 +65,18 @@ class Recall(Question):
         variance `expected` of them. `burst` is the misses to allow for in one passage.
         """
         super().__init__(settings, totals, levels=levels, burst=burst, mentions=mentions)
-        self.sizes, self.words, self._mentions, self.expected = (
+        self.sizes, self.words, most_mentions, self.expected = (
             np.array([level[name] for level in levels], dtype=float)
             for name in ("passages", "words", "mentions", "expected")
         )
-        self.burst, simple = burst, Settings("srs", tuning=settings.tuning)
+        self.passage_design = PassageDesign(
+            passages=self.sizes,
+            most_mentions=most_mentions,
+            burst=burst,
+            burst_prior=settings.tuning.burst_prior,
+            success_bursts_below=settings.tuning.success_bursts_below,
+        )
+        simple = Settings("srs", tuning=settings.tuning)
         shares = self.needs(self.expected) / self.needs(self.expected).sum()
         self.parts = [
             Part(Totals([size], [size], [size]), simple, "binomial", share=share)
@@ -101,34 +108,28 @@ class Recall(Question):
         return PassageSample(self.parts[part], draws, outcomes)
 
     def conclude(self, seen: Seen, stratum: int | None, margin: float | None) -> Estimate:
-        return self.figure("recall", seen)
+        return self._score("recall", seen)
 
     def besides(self, seen: Seen) -> dict[str, Estimate]:
-        return {name: self.figure(name, seen) for name in ("precision", "f1")}
+        return {name: self._score(name, seen) for name in ("precision", "f1")}
 
-    def figure(
-        self, name: str, seen: Seen, counts_at: Callable[[Ints], Floats] | None = None
-    ) -> Estimate:
-        """One of the `FIGURES`, from the outcomes or from other counts of the same passages.
+    def is_unanswerable(self, seen: Seen) -> bool:
+        """Whether no true mention was found, although many of the output's were read, or all."""
+        counts, _ = _counted(seen)
+        if not len(counts) or counts[:, :, GOLD].any():
+            return False
+        enough = min(self.settings.tuning.fewest_links, self.fields["mentions"])
+        return bool(counts[:, 0, PREDICTED].sum() >= enough)
 
-        `counts_at` gives those at some positions, by passage, reading and count.
-        """
+    def _score(self, name: str, seen: Seen) -> Estimate:
         counts, level = _counted(seen)
-        if counts_at:
-            pairs = zip(seen.samples, seen.depths, strict=True)
-            counts = counts_at(np.concatenate([s.draws.position[: d.turns] for s, d in pairs]))
+        kind = RatioKind.TARGET if name == "recall" else RatioKind(name)
         terms = counts @ np.array(FIGURES[name]).T
-        return ratio(terms, level, self.levels_for(name), self.burst, self.settings)
-
-    def levels_for(self, name: str) -> PassageLevels:
-        """A passage with no mention has none right, and cannot lower the precision."""
-        good = FIGURES[name][0][RIGHT] * np.minimum(self._mentions, 1)
-        bad = self._mentions if name == "precision" else np.full(len(good), np.inf)
-        return PassageLevels(self.sizes, good, bad)
+        return ratio(terms, level, self.passage_design, kind, self.settings.confidence)
 
     def needs(self, variances: Floats) -> Floats:
         """Neyman's allocation, for a cost in words. The floor starves no level."""
-        floor = self.settings.tuning.passage_variance_floor * self.burst / 4
+        floor = self.settings.tuning.passage_variance_floor * self.passage_design.burst / 4
         needs: Floats = self.sizes * np.sqrt((variances + floor) / (self.words + _WORDS_TO_SETTLE))
         return needs
 
@@ -145,21 +146,18 @@ class Recall(Question):
 
 class PassageAllocation(ByNeed):
     def __init__(self, question: Recall, limits: Sequence[float], seen: Seen) -> None:
-        self._question, self._levels = question, question.levels_for("recall")
-        tuning, expected, (counts, level) = (
-            question.settings.tuning,
-            question.expected,
-            _counted(seen),
-        )
+        self._question = question
+        tuning, expected = question.settings.tuning, question.expected
+        counts, level = _counted(seen)
         drawn = np.bincount(level, minlength=len(expected))
         right, _, gold = counts.mean(axis=1).T
-        found = observe(right, gold, level, self._levels, question.burst, tuning.burst_prior)
+        found = observe(right, gold, level, question.passage_design, RatioKind.TARGET)
         # A few passages say little of their level's variance, so it leans on what was expected.
         scale, prior = (drawn @ found.variances + 1) / (drawn @ expected + 1), tuning.passage_prior
         variances = (drawn * found.variances + prior * scale * expected) / (drawn + prior)
         if not found.good + found.bad:
             mentions = max(question.fields["mentions"], 1)
-            found = RatioSample(0.8 * mentions, 0.2 * mentions, variances, found.bursts)
+            found = found._replace(good=0.8 * mentions, bad=0.2 * mentions)
         self._found = found._replace(variances=variances)
         super().__init__(question.needs(variances).tolist(), limits, tuning)
 
@@ -168,8 +166,16 @@ class PassageAllocation(ByNeed):
 
     def margin_at(self, counts: Sequence[float]) -> float:
         confidence = self._question.settings.confidence
-        low, high = self._found.bounds(self._levels, np.array(counts, dtype=float), confidence)
+        drawn = np.array(counts, dtype=float)
+        low, high = self._found.bounds(self._question.sizes, drawn, confidence)
         return (high - low) / 2
+
+
+def counted_passages(seen: Seen) -> tuple[Ints, Ints]:
+    """The positions of the passages of the completed rounds, and each one's level."""
+    pairs = zip(seen.samples, seen.depths, strict=True)
+    positions = [sample.draws.position[: depth.turns] for sample, depth in pairs]
+    return np.concatenate(positions), np.arange(len(positions)).repeat(list(map(len, positions)))
 
 
 def by_stakes(
@@ -191,7 +197,7 @@ def by_stakes(
         }
         for own in (level == number for number in range(level.max() + 1))
     ]
-    burst = 2 * max(float(mentions @ mentions) / max(mentions.sum(), 1), 1.5)
+    burst = supposed_burst(float(mentions.sum()), float(mentions @ mentions))
     frame, none = Frame([len(level)], [0], [0], salt), np.zeros(len(level), np.int8)
     units = Units(
         np.arange(len(level)), 1 + none, none, none, none, document, level.astype(np.int8), none
