@@ -1,11 +1,12 @@
 """The report of an audit of passages."""
 
+from collections.abc import Iterator
 from importlib.metadata import version
 
 from entaudit.audit.recall.state import RecallState
 from entaudit.audit.recall.status import NAMES
 from entaudit.report import annotators, rules
-from entaudit.report.blocks import Block
+from entaudit.report.blocks import Block, Listing
 from entaudit.report.methods import judges, lead_acts
 from entaudit.report.sections import convergence
 from entaudit.wording import Table, decimal, level, plural
@@ -13,37 +14,27 @@ from entaudit.wording import Table, decimal, level, plural
 TITLE = "Recall audit"
 
 
-def headline(state: RecallState) -> tuple[str, str]:
-    status = state.status
-    if status.estimate is None:
-        return "No estimate yet", status.basis
-    precision, _, f1 = status.cells()
-    return (
-        f"{'Recall' if status.done else 'Provisional recall'} {decimal(status.estimate)}",
-        f"{level(status.confidence)} interval {status.interval}. {status.basis} "
-        f"Precision {precision}, and F1 {f1}.",
-    )
-
-
 def sections(state: RecallState) -> dict[str, list[Block]]:
-    status, known = state.status, state.status.estimate is not None
+    status = state.status
     found: dict[str, list[Block]] = {
-        "Precision, recall and F1": [status.score_table(), _scored(state)] if known else [],
-        "Where the loss lies": [status.loss_table(), _LOSS] if known else [],
-        "The forms missed most": _missed(state),
-        "The sample": _sample(state),
+        "Precision, recall and F1": [status.score_table(), _scored(state)]
+        if status.counted
+        else [],
+        "Where the loss lies": [status.loss_table(), _LOSS] if status.counted else [],
+        "Methods": [methods(state)],
         "Convergence": convergence(state),
         "Annotators and agreement": [annotators.paces(state), *_agreement(state)],
         "Cost": _cost(state),
+        "The forms missed most": _missed(state),
+        "The sample": _sample(state),
         "Guidelines": rules.guidelines(state),
-        "Methods": [methods(state)],
     }
     return {title: blocks for title, blocks in found.items() if blocks}
 
 
 def missed_table(state: RecallState, most: int | None = None) -> Table:
     rows = [(m.form, m.label, m.found, round(m.estimate)) for m in state.missed_forms[:most]]
-    return Table(("Form", "Label", "Found", "In the corpus, roughly"), rows, text_columns=2)
+    return Listing(("Form", "Label", "Found", "In the corpus, roughly"), rows, text_columns=2)
 
 
 def agreement_table(state: RecallState) -> Table | None:
@@ -107,53 +98,108 @@ def _cost(state: RecallState) -> list[Block]:
 
 
 def methods(state: RecallState) -> str:
-    corpus, status, settings = state.corpus, state.status, state.settings
-    scored = (
-        plural(corpus.links, "entity link") if status.linked else plural(corpus.mentions, "mention")
-    )
-    suspects = " and by the forms, marked elsewhere, that stood unmarked in them" * state.hinted
-    drawn = (
-        f"Before any verdict, we sorted them into {state.levels} levels by their number of "
-        f"mentions{suspects}, and drew a simple random sample within each level (seed "
-        f"{settings.seed}). Rounds went mostly to the levels that varied most for their length, so "
-        "passages were drawn with unequal probabilities and weighted by the inverse."
-    )
-    if state.levels == 1:
-        drawn = f"We drew a simple random sample of them (seed {settings.seed})."
-    stop = (
-        f"Sampling was to stop after {settings.hours:g} hours."
-        if settings.hours is not None
-        else f"Sampling was to stop once the half-width of recall's {level(settings.confidence)} "
-        f"interval was at most {settings.margin:g}."
-    )
-    later = ", then ".join(f"{margin:g}" for margin in state.extensions)
-    right = "its exact span and its label"
-    if status.linked:
-        right = (
-            "its exact span, its label and its concept; a concept that was too general was wrong"
-        )
+    """A paragraph for a paper, which says what was done in this audit and nothing else."""
     sentences = [
-        f"We estimated the precision, recall and F1 of {scored} with entaudit "
-        f"{version('entaudit')} (corpus hash {corpus.hash[:16]}).",
+        _opening(state),
         "The corpus is synthetic." if state.synthetic else None,
         "The verdicts are simulated." if state.simulated else None,
-        f"Its {plural(corpus.documents, 'document')} gave {plural(corpus.passages, 'passage')} "
-        f"({corpus.unit}s), including any with no mention.",
-        *(_scope(state), drawn, stop),
-        f"It was later extended to a half-width of {later}." if later else None,
-        f"{judges(state.annotators, state.decisions)} read {plural(status.judged, 'passage')} with "
-        "the system's mentions marked, corrected those and added what was missed.",
-        f"A mention was right if it had {right}.",
-        *(_agreed(state), lead_acts(state.decisions, "passage")),
-        f"For {plural(state.counted_undecided, 'undecided passage')}, each bound took the reading "
-        "that widens the interval, and the estimate their mean."
-        if state.counted_undecided
-        else None,
-        "Each figure is a ratio of weighted totals. Its bounds are quantiles of a beta "
-        "distribution with the ratio's linearised variance, allowing for one unseen passage.",
-        *(_result(state), status.caveat),
+        _scope(state),
+        *_sampling(state),
+        *_reading(state),
+        *_estimation(state),
+        _result(state),
+        state.status.caveat,
     ]
     return " ".join(filter(None, sentences))
+
+
+def _read_all(state: RecallState) -> bool:
+    return state.status.counted == state.status.passages
+
+
+def _opening(state: RecallState) -> str:
+    corpus, status = state.corpus, state.status
+    verb = "audited" if status.done else "began to audit"
+    if status.linked:
+        output = plural(corpus.links, "entity link")
+    else:
+        output = plural(corpus.mentions, "mention")
+    return (
+        f"We {verb} the precision, recall and F1 of {output} with entaudit {version('entaudit')} "
+        f"(corpus hash {corpus.hash[:16]}). The corpus has {plural(corpus.documents, 'document')} "
+        f"and {plural(corpus.passages, 'passage')} ({corpus.unit}s), including any with no mention."
+    )
+
+
+def _sampling(state: RecallState) -> Iterator[str]:
+    settings = state.settings
+    if _read_all(state):
+        yield "Every passage was read."
+        return
+    if state.levels == 1:
+        yield f"We drew a simple random sample of the passages (seed {settings.seed})."
+    else:
+        grounds = "how many mentions the system found in each"
+        if state.hinted:
+            grounds += (
+                ", and by whether each has words that the system tagged elsewhere but not there"
+            )
+        yield (
+            f"Before any was read, we sorted the passages into {state.levels} groups by {grounds}. "
+            f"We drew a simple random sample from each group (seed {settings.seed})."
+        )
+        if state.rounds > 1:
+            yield (
+                f"It grew over {state.rounds} rounds, which favoured the groups whose errors "
+                "varied most for their length."
+            )
+    if settings.hours is None:
+        yield (
+            f"Sampling was to stop once the half-width of recall's {level(settings.confidence)} "
+            f"interval was at most {settings.margin:g}."
+        )
+    else:
+        yield f"Sampling was to stop after {settings.hours:g} hours."
+    if state.extensions:
+        later = ", then ".join(f"{margin:g}" for margin in state.extensions)
+        yield f"It was later extended to a half-width of {later}."
+
+
+def _reading(state: RecallState) -> Iterator[str | None]:
+    status = state.status
+    if not status.judged:
+        yield "No passage has been read yet."
+        return
+    yield (
+        f"{judges(state.annotators, state.decisions)} read {plural(status.judged, 'passage')} with "
+        "the system's mentions marked, to correct those and to add any that were missed."
+    )
+    if status.linked:
+        yield (
+            "A link was right if its span, its label and its concept all were. A concept that was "
+            "too general counted as wrong."
+        )
+    else:
+        yield "A mention was right if its span and its label both were."
+    yield _agreed(state)
+    yield lead_acts(state.decisions, "passage")
+
+
+def _estimation(state: RecallState) -> Iterator[str]:
+    status = state.status
+    if status.counted and not _read_all(state):
+        if state.levels > 1:
+            yield "Each passage was weighted by the number of its group's that it stands for."
+        yield (
+            "Each figure is a ratio of estimated totals. Its bounds are quantiles of a beta "
+            "distribution with the ratio's linearised variance, after one more passage is added "
+            "that goes against the bound."
+        )
+    if state.counted_undecided:
+        yield (
+            f"For {plural(state.counted_undecided, 'undecided passage')}, each bound took the "
+            "reading that widens the interval, and the estimate their mean."
+        )
 
 
 def _agreed(state: RecallState) -> str | None:
@@ -168,9 +214,13 @@ def _agreed(state: RecallState) -> str | None:
 
 def _result(state: RecallState) -> str:
     status = state.status
-    if status.estimate is None:
+    if not status.counted:
         return "The audit is unfinished, and has no estimate yet."
+    if status.is_undefined:
+        return f"{status.answer} {status.basis}"
     names = (name if name == "F1" else name.lower() for name in NAMES.values())
     figures = ", ".join(map(" ".join, zip(names, status.cells(), strict=True)))
+    if _read_all(state) and status.margin == 0:
+        return f"The figures are: {figures}."
     opening = "The estimates" if status.done else "The audit is unfinished; the provisional figures"
     return f"{opening}, with {level(status.confidence)} intervals, are: {figures}. {status.basis}"
