@@ -140,9 +140,13 @@ class Queue:
                     yield position
 
     def _with_mates(self, position: int, annotator: str) -> list[int]:
-        """A link and the rest of its cluster in this round, which is ordered by cluster."""
-        awaiting, cluster = self._standing().awaiting, self._sampled.cluster(position)
-        after = awaiting[(awaiting == position).argmax() + 1 :] if position in awaiting else ()
+        """A link and the rest of its cluster, in this round or in the work ahead of it.
+
+        Both are ordered by cluster.
+        """
+        standing, cluster = self._standing(), self._sampled.cluster(position)
+        wanted = standing.awaiting if position in standing.awaiting else standing.ahead
+        after = wanted[(wanted == position).argmax() + 1 :] if position in wanted else ()
         mates = takewhile(lambda p: self._sampled.cluster(p) == cluster, map(int, after))
         return [position, *(p for p in mates if p not in self._skipped[annotator])]
 
