@@ -1,7 +1,7 @@
 // What the review page shows when there is no link to judge.
 
 import { h } from "./dom.js";
-import { NOUN, bounds, level, plural, scoreTable, strataTable, writer } from "./words.js";
+import { NOUN, plural, scoreTable, strataTable } from "./words.js";
 
 export function rest({ state, result, undecided, lead, rest: told }) {
   if (told) return [h("h1", {}, told[0]), h("p", {}, told[1])];
@@ -20,11 +20,10 @@ export function rest({ state, result, undecided, lead, rest: told }) {
 }
 
 function finished(result, lead) {
-  const write = writer(result);
   return [
-    h("h1", {}, `${result.headline} Thank you.`),
-    h("p", { class: "figure" }, `${result.title} ${write(result.estimate)}`),
-    h("p", {}, `${level(result.confidence)} interval ${bounds(result, write)}. ${result.basis}`),
+    h("h1", {}, `${result.progress} Thank you.`),
+    h("p", { class: "headline" }, result.answer),
+    h("p", { id: "result" }, `${result.figure_line} ${result.basis}`),
     result.forgiving && h("p", {}, result.forgiving),
     result.caveat && h("p", { class: "banner warn" }, result.caveat),
     result.strata ? strataTable(result) : scoreTable(result),
