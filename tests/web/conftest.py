@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from entaudit.demo.audits import SOURCES, create_demo
 from tests.helpers import read_csv
-from tests.web.harness import Server, launch_chromium, missing
+from tests.web.harness import Server, launch_chromium
 
 expect.set_options(timeout=20_000)
 
@@ -15,7 +15,7 @@ def browser():
     # Not for the whole session: Playwright keeps an event loop running in this thread.
     with sync_playwright() as playwright:
         if (chromium := launch_chromium(playwright)) is None:
-            missing("Chromium")
+            pytest.skip("no Chromium on PATH")
         yield chromium
         chromium.close()
 

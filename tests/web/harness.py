@@ -17,6 +17,10 @@ from entaudit.web.access import invite_link
 
 KEYS = {"correct": "1", "too_general": "2", "wrong": "3", "unsure": "4"}
 
+LAPTOP = {"viewport": {"width": 1366, "height": 650}}
+TABLET = {"viewport": {"width": 1024, "height": 768}, "has_touch": True}
+UPRIGHT_TABLET = {"viewport": {"width": 768, "height": 1024}, "has_touch": True}
+
 APART = 'if (location.protocol === "http:") try { localStorage.repeats = "apart"; } catch {}'
 
 # Forked from a process that has the modules loaded, a server starts in a blink.
@@ -122,8 +126,20 @@ def reload_in_vain(page):
     page.goto("about:blank")  # Or it would try again by itself.
 
 
-def missing(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no {what} on PATH")
+def next_frame(page):
+    """Wait until the page has been laid out and painted as it now is."""
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+
+def swipe(page, start, end, steps=6):
+    """Draw a finger from one point to another. Playwright itself can only tap."""
+    session = page.context.new_cdp_session(page)
+    for step in range(steps + 1):
+        x, y = (a + (b - a) * step / steps for a, b in zip(start, end, strict=True))
+        kind = "touchMove" if step else "touchStart"
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    session.detach()
 
 
 class Reviewer:

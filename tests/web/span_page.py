@@ -12,8 +12,8 @@ from entaudit.web.access import POLICY
 PAGE = b"""<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="/static/icon.svg"><link rel="stylesheet" href="/static/base.css">
-<link rel="stylesheet" href="/static/spans.css">
-<main class="page"><div class="card"><div id="editor"></div><div id="versions"></div></div>
+<link rel="stylesheet" href="/static/spans.css"><link rel="stylesheet" href="/static/markup.css">
+<main class="page"><div class="card"><div id="editor"></div></div>
 <input id="note" aria-label="Note"></main>"""
 
 OPEN = """async ([options, passage]) => {
@@ -33,7 +33,7 @@ OPEN = """async ([options, passage]) => {
 
 # Finds text by JavaScript's own search, so it shares no arithmetic with the editor.
 RECTANGLE = """(piece) => {
-  const walker = document.createTreeWalker(document.querySelector(".spans-sheet"), 4);
+  const walker = document.createTreeWalker(document.querySelector("#editor .spans-sheet"), 4);
   while (walker.nextNode()) {
     const node = walker.currentNode, at = node.data.indexOf(piece), range = new Range();
     if (at < 0) continue;
@@ -74,7 +74,22 @@ def mention(text, *pieces, label="Disease", **fields):
     return {"spans": spans, "label": label, **fields}
 
 
-class Marker:
+class Pointer:
+    """Points at the words of the span editor on `self.page`."""
+
+    def point(self, piece, across=0.5):
+        box = self.page.evaluate(RECTANGLE, piece)
+        return box["x"] + across * box["width"], box["y"] + box["height"] / 2
+
+    def drag(self, start, end, release=True):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=2)
+        if release:
+            self.page.mouse.up()
+
+
+class Marker(Pointer):
     """A person at the span editor."""
 
     def __init__(self, page, url, text, mentions=(), before="", after="", **options):
@@ -91,20 +106,9 @@ class Marker:
         self.press("f")
         self.page.keyboard.insert_text(letters)
 
-    def point(self, piece, across=0.5):
-        box = self.page.evaluate(RECTANGLE, piece)
-        return box["x"] + across * box["width"], box["y"] + box["height"] / 2
-
     def handle(self, edge):
         box = self.page.locator(f'.spans-handle[data-edge="{edge}"]').bounding_box()
         return box["x"] + 1, box["y"] - 4
-
-    def drag(self, start, end, release=True):
-        self.page.mouse.move(*start)
-        self.page.mouse.down()
-        self.page.mouse.move(*end, steps=2)
-        if release:
-            self.page.mouse.up()
 
     def tap(self, *pieces):
         for piece in pieces:

@@ -87,7 +87,6 @@ def test_an_outage_leaves_a_dozen_links_and_then_no_verdict_goes_astray(page, au
         page.keyboard.press("1")
         expect(page.locator("#alert")).to_contain_text("Not saved yet")
     assert 12 <= len(seen) < 30
-    last = ana.link_id
     page.keyboard.press("3")
     page.wait_for_timeout(1000)
     # A key that lands just as the next link does was meant for the one before.
@@ -98,7 +97,7 @@ def test_an_outage_leaves_a_dozen_links_and_then_no_verdict_goes_astray(page, au
     server.start()
     expect(page.locator("#alert")).to_contain_text("only just appeared")
     ana.settle()
-    assert stored(audit) == dict.fromkeys(seen, ("correct", "", "")) | {last: ("wrong", "", "")}
+    assert stored(audit) == dict.fromkeys(seen, ("correct", "", ""))
 
 
 def test_a_note_and_a_click_are_both_saved_where_buttons_take_no_focus(page, audit, server):

@@ -5,6 +5,7 @@ import entaudit
 from tests.helpers import read_jsonl
 from tests.passages import Expert, simulated_output, write_jsonl
 from tests.web.harness import Reviewer, Server, wait_until
+from tests.web.span_page import Pointer
 
 PIECES = """async ([text, after]) => {
   const { words, characters } = new (await import("/static/spans-passage.js")).Passage(text, after);
@@ -17,7 +18,7 @@ NO_GLANCE = """window.Event = class extends Event {
 ARRIVED = """(last) => new Promise((resolve) => {
   const look = () => {
     const id = document.querySelector("#link").dataset.id;
-    const over = document.querySelector("#rest:not([hidden]) .figure");
+    const over = document.querySelector("#rest:not([hidden]) #result");
     if (document.querySelector("#alert").textContent.includes("out of sight")) return resolve(last);
     return over || (id && id !== last) ? resolve(over ? null : id) : setTimeout(look, 3);
   };
@@ -25,7 +26,7 @@ ARRIVED = """(last) => new Promise((resolve) => {
 })"""
 
 
-class Reader(Reviewer):
+class Reader(Reviewer, Pointer):
     def __init__(self, page, url, *more, hurried=True, **options):
         """Unless `hurried`, an Enter that comes before a glance is refused, as it is to people."""
         if hurried:
@@ -91,6 +92,8 @@ class Reader(Reviewer):
         if inward := ["." for a, _ in characters if words[first][0] <= a < start]:
             self.keys("o", *inward)
         self.keys(str(labels.index(said.label) + 1) if len(labels) > 1 else "Enter")
+        if self.page.get_by_role("button", name="Keep both").count():
+            self.keys("a")
         return end
 
     def _unlink(self, said):
@@ -258,10 +261,7 @@ def test_the_lead_decides_between_versions(new_page, tmp_path):
         bo.press("Enter")
         assert audit.status().state == "undecided"
         lead = Reader(ana.page, server.url + "/adjudication", name=None)
-        assert [n.split()[0] for n in lead.page.locator("#versions h3").all_inner_texts()] == [
-            "Ana",
-            "Bo",
-        ]
+        assert lead.page.locator("#start-from button").all_inner_texts() == ["5 Ana", "6 Bo"]
         lead.press("Enter")
         assert "unsure" in lead.text("#alert")
         lead.keys("6")

@@ -30,7 +30,7 @@ def test_mentions_are_marked_by_keyboard_alone(page, url):
     ana.find("brc")
     ana.press("Enter , o . 2")
     ana.find("brea")
-    ana.press("Enter p ArrowRight ArrowRight 1")
+    ana.press("Enter p ArrowRight ArrowRight 1 a")
     ana.press("Escape f e . Shift+ArrowRight 2")
     assert ana.marked == [
         ("𝛽 cells", "Gene"),
@@ -120,6 +120,7 @@ def test_mentions_are_marked_and_mended_by_touch(new_page, url):
     page.get_by_role("button", name="Gene").tap()
     ana.tap("cancer", "cancer")
     page.get_by_role("button", name="Disease").tap()
+    page.get_by_role("button", name="Keep both").tap()
     ana.tap("ovarian")
     page.get_by_role("button", name="Mend span").tap()
     ana.tap("breast")
@@ -171,30 +172,9 @@ def test_marks_follow_their_text_and_never_cover_each_other(page, url):
     piece = page.locator('[data-index="6"] .spans-piece').bounding_box()
     edges = [ana.point("TNF", side)[0] for side in (0, 1)]
     assert [piece["x"], piece["x"] + piece["width"]] == pytest.approx(edges, abs=1)
-    ana.press("ArrowRight ArrowDown ArrowUp ArrowDown 2")
+    ana.press("ArrowRight ArrowDown ArrowUp ArrowDown 2 a")
     start = ana.mentions[-1]["spans"][0][0]
     assert ana.point(TEXT[start : start + 5])[1] > ana.point("cells")[1]
-
-
-def test_versions_are_read_only_and_keep_their_keys_apart(page, url):
-    ana = Marker(page, url, TEXT, NESTED)
-    versions = [
-        {"name": "Ben", "mentions": NESTED},
-        {"name": "Cy", "mentions": [NESTED[0], {**NESTED[1], "struck": True}]},
-    ]
-    page.evaluate(
-        """async (passage) => {
-          const { showVersions } = await import("/static/spans-versions.js");
-          window.versionEditors = showVersions(document.getElementById("versions"), passage);
-        }""",
-        {"text": TEXT, "versions": versions},
-    )
-    assert page.locator('[data-states~="disputed"]').count() == 3
-    page.get_by_label("Ben").locator('[data-index="2"] .spans-tag').click()
-    ana.press("Tab ArrowDown x ArrowRight Enter")
-    assert page.evaluate("[editor, ...versionEditors].map((e) => e.selected())") == [None, None, 1]
-    assert page.evaluate("versionEditors[1].mentions()[1].struck") is True
-    assert ana.mentions == NESTED
 
 
 def test_random_actions_agree_with_a_model(page, url):
@@ -205,7 +185,8 @@ def test_random_actions_agree_with_a_model(page, url):
     ana = Marker(page, url, text, [{"spans": [[words[1][0], words[2][1]]], "label": "Gene"}])
 
     def is_new(one):
-        return all(any(m[k] != one[k] for k in ("first", "last", "label")) for m in model)
+        standing = [m for m in model if not m["struck"]]
+        return all(any(m[k] != one[k] for k in ("first", "last", "label")) for m in standing)
 
     for _ in range(40):
         action = rng.choice(["add", "add", "extend", "relabel", "strike"])
@@ -218,10 +199,13 @@ def test_random_actions_agree_with_a_model(page, url):
             last = min(first + rng.randrange(2), len(words) - 1)
             ana.find(text[words[first][0]])
             ana.press("Enter " + "Shift+ArrowRight " * (last - first))
-            ana.press("Escape" if cancels else str(label + 1))
+            ana.press("Escape" if cancels else f"{label + 1} a")
             new = {"first": first, "last": last, "label": labels[label]}
-            if not cancels and is_new(new):
+            twins = [m for m in model if new.items() <= m.items()]
+            if not cancels and not twins:
                 model.append(new | {"added": True, "struck": False})
+            elif not cancels and all(m["struck"] for m in twins):
+                twins[0]["struck"] = False
         elif action == "strike":
             ana.press("x")
             model[index : index + 1] = [] if old["added"] else [old | {"struck": not old["struck"]}]

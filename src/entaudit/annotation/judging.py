@@ -112,7 +112,7 @@ class JudgingSession(ABC):
                     (ids[p], self._said(name, p)) for p in {*in_hand, *unjudged, *trail}
                 ),
                 "news": self._news(person, idle=not offered),
-                "rulings": list(map(asdict, Rulings(self.records.store).all())),
+                "rulings": self.rulings(),
             }
         stamp = self.subject.stamp()
         known = set(place.known) if place.catalogue in (None, stamp) else set()
@@ -128,6 +128,10 @@ class JudgingSession(ABC):
             "catalogue": stamp,
             "links": [views[p] | {"pair": [ids[each] for each in pairs.get(p, ())]} for p in shown],
         }
+
+    def rulings(self) -> list[Json]:
+        """The lead's additions to the guidelines, with those that are withdrawn."""
+        return [asdict(ruling) for ruling in Rulings(self.records.store).all()]
 
     def save(self, person: Person, change: Amendment) -> None:
         with self.records.current():

@@ -41,6 +41,12 @@ def progress(review: TheQueue) -> Json:
     return review.progress()
 
 
+@queue_router.get("/api/review/rulings")
+def rulings(review: TheQueue) -> Json:
+    """The lead's rulings. Pages ask often, also while nobody is at them, so it takes no work."""
+    return {"rulings": review.rulings()}
+
+
 @router.post("/api/review/verdict")
 def judge(change: Amendment, review: TheReview, person: CurrentUser) -> Json:
     """Answers only after the commit."""

@@ -4,6 +4,7 @@ import { call } from "./api.js";
 import { action, begin, give, move, openDesk } from "./desk.js";
 import { $, fill, h, showAlert } from "./dom.js";
 import { offer, own } from "./hand.js";
+import { formatted } from "./markup.js";
 import * as route from "./route.js";
 import { NOUN, count, plural, verdictTag } from "./words.js";
 
@@ -37,7 +38,7 @@ const visit = move((linkId) => {
 const foundItem = ({ link_id, mention, doc_id, concept, verdict, by }) => h("li", {}, h(
   "button",
   { type: "button", click: () => visit(link_id) },
-  h("b", {}, mention), concept ? [" → ", concept.name || concept.id, " ", verdictTag(verdict)] : [" ", h("span", { class: "tag", "data-verdict": verdict }, OUTCOMES[verdict])],
+  h("b", {}, formatted(mention)), concept ? [" → ", concept.name || concept.id, " ", verdictTag(verdict)] : [" ", h("span", { class: "tag", "data-verdict": verdict }, OUTCOMES[verdict])],
   h("small", {}, [by.join(", "), doc_id, `${NOUN} ${link_id}`].filter(Boolean).join(" · ")),
 ));
 

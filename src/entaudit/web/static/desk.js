@@ -3,8 +3,10 @@
 
 import { $, fill, h, onKeys, showAlert } from "./dom.js";
 import { change, own } from "./hand.js";
+import { withoutTags } from "./markup.js";
 import * as route from "./route.js";
-import { markRead, showRules } from "./rules.js";
+import { areRulingsCurrent, followRulings, markRead, showRules } from "./rules.js";
+import { isAllSeen, noteSeen, revealUnseen } from "./sight.js";
 import { NOUN } from "./words.js";
 
 const NOTE_PAUSE_MS = 2_000;
@@ -19,19 +21,22 @@ let last = null;
  *   describe(said), details(said)     what a receipt says before the link's words, and after them
  *   amended                           the fields that a verdict replaces and undoing restores
  *   remember(before, links), undone(step)   further fields for a step of undoing, and what to do with them
- * and perhaps first(), the link to begin with; refused(link); canUndoEdit() and undoEdit().
+ * and perhaps first(), the link to begin with; screen(), how it is shown among its repeats; refused(link);
+ * canUndoEdit() and undoEdit().
  */
 export const furnish = (own) => (subject = own);
 
 const amended = (said) => Object.fromEntries(subject.amended.map((name) => [name, said[name]]));
 
-/** After a mouse click, Space must not repeat the action on the next link. */
+/** Have a button do something, and return it. */
 export function onPress(button, act) {
-  button.addEventListener("click", (event) => {
-    if (event.detail > 0) button.blur();
-    act(event);
-  });
+  button.addEventListener("click", act);
   return button;
+}
+
+/** A control that was clicked or tapped gives up the focus, or the next Space or Enter would press it again. */
+function releaseFocus({ target, detail }) {
+  if (detail > 0) target.closest("button, summary, a")?.blur();
 }
 
 export function begin() {
@@ -90,19 +95,36 @@ export const move = (task) => action((event) => {
 /** Replace the verdicts on links in a way that one step undoes. */
 export function give(all, fields, done) {
   const before = all.map(({ link_id, mention }) => ({ linkId: link_id, mention, ...amended(own(link_id)) }));
-  route.place.undo.push({ ...before[0], ...subject.remember(before, all) });
+  route.place.undo.push({ ...before[0], screen: subject.screen?.(), ...subject.remember(before, all) });
   saveAll(all, fields, done);
   route.keepPlace();
 }
 
-/** Whether a key or a click can be meant for what is on show. If not, it says why. */
+/** Why a key or a click cannot be meant for what is on show, or null if it can. */
+function objection(event) {
+  if (!route.shown) return `No ${NOUN} is on show, so no verdict was given.`;
+  if (route.goal?.isOnward) return `The next ${NOUN} has not come yet, so no verdict was given. U takes the last one back.`;
+  if (route.goal) return `The ${NOUN} that you asked for has not come yet, so no verdict was given.`;
+  if (!areRulingsCurrent()) return "The page is looking for new rulings, so no verdict was given. Try again in a moment.";
+  if (event.timeStamp < route.seenFrom) return "What is on show has only just appeared, so no verdict was given.";
+  if (event.detail > 1) return "A double click gives only one verdict.";
+  return null;
+}
+
+/** Whether a key or a click may give a verdict. If not, it says why, and scrolls to what has not been seen. */
 export function mayGive(event) {
-  const why = !route.shown ? `No ${NOUN} is on show, so no verdict was given.`
-    : route.goal && !route.goal.mayJudge ? `The ${NOUN} that you asked for has not come yet, so no verdict was given.`
-    : event.timeStamp < route.seenFrom ? `This ${NOUN} has only just appeared, so no verdict was given.`
-    : event.detail > 1 && "A double click gives only one verdict.";
-  if (why) showAlert(why);
-  return !why;
+  const why = objection(event);
+  if (why) {
+    showAlert(why);
+    return false;
+  }
+  if (isAllSeen()) return true;
+  // First, since the alert takes room from the page.
+  showAlert("This was out of sight, so no verdict was given. Read it, and then press again.");
+  revealUnseen();
+  route.awaitGlance();
+  draw();
+  return false;
 }
 
 const undo = action(() => {
@@ -116,18 +138,19 @@ const undo = action(() => {
   subject.undone(step);
   saveAll(all, ({ before }) => before, "Undone: ");
   route.keepPlace();
-  route.visit(step.linkId, step.lines);
+  route.visit(step.linkId, step.screen);
 });
 
 const noteOnShown = () => (route.shown ? $("note").focus() : showAlert(`No ${NOUN} is on show. Shift+N is for the last one.`));
 
 const noteOnLast = action(() => {
-  const linkId = justJudged()?.link_id ?? route.place.undo.at(-1)?.linkId, from = route.shown;
+  const linkId = justJudged()?.link_id ?? route.place.undo.at(-1)?.linkId;
+  const from = route.shown, screen = subject.screen?.();
   if (!linkId) return showAlert(`No ${NOUN} has been judged in this tab yet.`);
   route.visit(linkId);
   if (route.shown !== linkId) return showAlert(`That ${NOUN} is on its way. Press N once it is here.`);
   $("note").focus();
-  afterNote = from && from !== linkId ? () => route.visit(from) : route.onward;
+  afterNote = from && from !== linkId ? () => route.visit(from, screen) : route.onward;
 });
 
 export const previous = move(() => (route.neighbours()[0] > 0 ? route.jump(route.neighbours()[0]) : showAlert(`This is the first ${NOUN}.`)));
@@ -137,15 +160,17 @@ function receiptParts() {
   const link = receipt ? receipt.link : own(route.shown).verdict && route.link;
   if (!link) return [receipt?.text];
   const said = own(link.link_id);
-  return [receipt?.heading ?? standing, subject.describe(said), " ", h("q", {}, link.mention), receipt?.count > 1 && ` × ${receipt.count}`, subject.details(said)];
+  return [receipt?.heading ?? standing, subject.describe(said), " ", h("q", {}, withoutTags(link.mention)), receipt?.count > 1 && ` × ${receipt.count}`, subject.details(said)];
 }
 
 export function draw() {
   if (!drawMore) return; // The desk opens once the person has given a name.
   const { shown, goal } = route, isNew = shown !== drawn;
   drawn = shown;
-  if (isNew) $("note-for").textContent = `Note on “${route.link?.mention}”`;
-  showRules();
+  if (isNew) $("note-for").textContent = `Note on “${withoutTags(route.link?.mention ?? "")}”`;
+  if (showRules()) route.awaitGlance();
+  showAlert(route.hasRunOut() && `No further ${NOUN} is in hand. The next comes as soon as the server answers.`, "run out");
+  $("link").classList.toggle("run-out", route.hasRunOut());
   subject.draw(isNew);
   if (isNew || (document.activeElement !== $("note") && noteTimer === null)) $("note").value = own(shown).note;
   const parts = h("span", {}, receiptParts());
@@ -157,6 +182,11 @@ export function draw() {
   $("note-last").hidden = !justJudged() || justJudged().link_id === shown;
   $("desk").ariaBusy = String(route.isBusy());
   drawMore();
+  requestAnimationFrame(() => {
+    const wasAllSeen = isAllSeen();
+    noteSeen();
+    if (!wasAllSeen && isAllSeen()) draw();
+  });
 }
 
 /** `show` draws the rest of the page, and `heading` goes before a verdict that stands. */
@@ -177,7 +207,7 @@ export function openDesk({ keys, show, listen, heading }) {
   });
   // The link must not change under a note, so a move that waits is put off until its end.
   $("note").addEventListener("focus", () => {
-    if (route.goal?.mayJudge) afterNote = route.onward;
+    if (route.goal?.isOnward) afterNote = route.onward;
     route.stay();
   });
   $("note").addEventListener("input", () => {
@@ -195,5 +225,7 @@ export function openDesk({ keys, show, listen, heading }) {
     saveNote();
   });
   for (const name of ["pagehide", "visibilitychange"]) addEventListener(name, saveNote);
+  addEventListener("click", releaseFocus, true);
+  followRulings(draw);
   route.start(draw, listen);
 }

@@ -5,13 +5,33 @@ import { draw, furnish, give, mayGive, move, next, onPress, previous } from "./d
 import { $, fill, h, isIn, showAlert } from "./dom.js";
 import { draftOf, drafted, keepDraft, onDraft } from "./drafts.js";
 import * as route from "./route.js";
+import { requireSeen } from "./sight.js";
+import { joined } from "./spans-mention.js";
 import { KEYS, spanEditor } from "./spans.js";
 import * as stopwatch from "./stopwatch.js";
 import { NOUN } from "./words.js";
 
 const MOST_UNDONE = 30;
-const GLANCE_MS = 300; // An Enter that comes sooner was meant for the passage before.
 export const UNFINISHED = "Finish marking with Enter, or cancel with Esc.";
+
+/**
+ * The passage's text, as something that must be seen before it is finished.
+ * @param {() => ?string} passageId  Of the passage on show.
+ * @param {() => object} editor      The editor that shows it.
+ * @returns {import("./sight.js").Required}
+ */
+function passageText(passageId, editor) {
+  const seenIn = new Map(); // For each passage, the spans that have been in sight.
+  const seen = () => seenIn.get(passageId()) ?? [];
+  const firstUnseen = () => (passageId() ? editor().firstOutside(seen()) : null);
+  const note = (span) => span && seenIn.set(passageId(), joined([...seen(), span]));
+  return {
+    note: () => firstUnseen() && note(editor().inSight()),
+    isSeen: () => !firstUnseen(),
+    // The line counts even in a window that is too small for it, or the passage could never be finished.
+    reveal: () => note(editor().scrollToLine(firstUnseen())),
+  };
+}
 
 /**
  * Furnish the desk. `own` has
@@ -26,7 +46,7 @@ export const UNFINISHED = "Finish marking with Enter, or cancel with Esc.";
 export function editingDesk(own) {
   const { alike, clocks = [""], clock = () => 0, active = () => editor } = own;
   const sent = new Map(); // The drafts that were finished, in case the server refuses one.
-  let passage = null, loaded = null, timed = null, readFrom = 0;
+  let passage = null, loaded = null, timed = null;
 
   const editor = spanEditor($("editor"), {
     ...own.options,
@@ -46,6 +66,7 @@ export function editingDesk(own) {
 
   function edited(previous) {
     showAlert(null);
+    route.stay(); // A late passage must not take the place of one that is being edited.
     keep([...(draftOf(passage.link_id)?.history ?? []), previous]);
     queueMicrotask(draw);
   }
@@ -58,23 +79,23 @@ export function editingDesk(own) {
   }
 
   function mayFinish(event) {
-    if (!mayGive(event)) return false;
-    const why = active().busy() ? UNFINISHED
-      : isEdited() ? null
-      : route.goal ? `This ${NOUN} is finished, and no other is in hand. The next comes as soon as the server answers.`
-      : event.timeStamp < readFrom && `This ${NOUN} has only just appeared, so it was not finished.`;
-    if (why) showAlert(why);
-    return !why;
+    if (!active().busy()) return mayGive(event);
+    showAlert(UNFINISHED);
+    return false;
+  }
+
+  /** The mentions on the screen, with their history, as a draft that undoing can bring back. */
+  function onScreen() {
+    return { mentions: editor.mentions(), history: draftOf(passage.link_id)?.history ?? [], seconds: [] };
   }
 
   /** Save what `fields` makes of each clock's seconds, and move on. */
   function finish(fields) {
     const { link_id } = passage;
     sent.set(link_id, draftOf(link_id));
-    keepDraft(link_id, null);
     timed = null;
     give([passage], fields(...clocks.map((name) => stopwatch.take(link_id + name))));
-    readFrom = route.stamp() + GLANCE_MS;
+    keepDraft(link_id, null);
     route.onward();
   }
 
@@ -90,6 +111,7 @@ export function editingDesk(own) {
     if (!isNew) return alike(mentions, editor.mentions()) || editor.setMentions(mentions);
     $("doc-id").textContent = passage.doc_id ? `· ${passage.doc_id}` : "";
     editor.show({ ...passage, mentions });
+    route.awaitGlance();
     if (!isIn(document.activeElement, "input, dialog")) editor.focus();
   }
 
@@ -127,6 +149,7 @@ export function editingDesk(own) {
   if ($("editor-keys")) fill($("editor-keys"), KEYS.map(({ keys, help }) => [h("dt", {}, keys.map((key) => [h("kbd", {}, key), " "])), h("dd", {}, help)]));
   document.addEventListener("keydown", (event) => passage && active().handleKey(event));
   addEventListener("pagehide", leave);
+  requireSeen(passageText(() => passage?.link_id, active));
   onDraft((passageId) => {
     if (passageId !== route.shown) return;
     loaded = null;
@@ -135,7 +158,8 @@ export function editingDesk(own) {
 
   furnish({
     keys: {
-      enter: own.finish, pageup: previous, "[": previous, pagedown: next, "]": next, b: toDraft,
+      enter: own.finish, "[": previous, "]": next, b: toDraft,
+      pageup: () => active().turnPage(-1), pagedown: () => active().turnPage(1),
       // These are the editor's, and reach the page only when it has no use for them.
       arrowleft: null, arrowright: null, f: null, l: pickFirst, m: pickFirst, x: pickFirst,
       ...own.keys,
@@ -148,14 +172,13 @@ export function editingDesk(own) {
     describe: (said) => said.verdict && h("span", { class: "tag", "data-verdict": "correct" }, "Finished"),
     details: () => [],
     amended: ["verdict", "mentions"],
-    remember: ([{ linkId }]) => ({ draft: sent.get(linkId) }),
-    undone({ linkId, verdict, draft }) {
-      // A passage that is open again gets its edits back. One that was finished before gets that version.
-      if (!verdict) keepDraft(linkId, draft ? { ...draft, seconds: [] } : null);
-      [loaded, readFrom] = [null, 0];
+    remember: () => ({ draft: onScreen() }),
+    undone({ linkId, draft }) {
+      keepDraft(linkId, draft);
+      loaded = null;
     },
     refused: ({ link_id }) => sent.get(link_id) && keepDraft(link_id, sent.get(link_id)),
-    canUndoEdit: () => Boolean(passage && (active().busy() || draftOf(passage.link_id) || clock() > 0)),
+    canUndoEdit: () => Boolean(passage && (active().busy() || draftOf(passage.link_id)?.history.length || isEdited() || clock() > 0)),
     undoEdit() {
       if (active().busy()) return active().select(null);
       const before = editor.mentions(), history = draftOf(passage.link_id)?.history ?? [];

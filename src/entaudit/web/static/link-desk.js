@@ -4,8 +4,9 @@ import { drawAlternatives } from "./alternatives.js";
 import { action, draw, furnish, give, justJudged, mayGive, move, onPress, saveAll } from "./desk.js";
 import { $, showAlert } from "./dom.js";
 import { links, offer, own } from "./hand.js";
-import { showConcepts, showLink, showRivalVerdicts } from "./link.js";
-import { inSight, isListed, openRepeats, showRepeats, ticked } from "./repeats.js";
+import { keepMentionInSight, showConcepts, showLink, showRivalVerdicts } from "./link.js";
+import { withoutTags } from "./markup.js";
+import { inSight, isListed, openRepeats, screen, showRepeats, ticked } from "./repeats.js";
 import * as route from "./route.js";
 import { chooseConcept } from "./search.js";
 import * as stopwatch from "./stopwatch.js";
@@ -27,8 +28,8 @@ const judge = (verdict) => action((event) => {
   if (!mayGive(event)) return;
   const linkIds = ticked();
   if (linkIds.length === 0) return showAlert("No line in sight is ticked, so no verdict was given.");
-  if (!linkIds.includes(route.shown)) route.focus(linkIds[0]);
   give(linkIds.map((linkId) => links.get(linkId) ?? route.link), ({ link_id }) => ({ verdict, seconds: stopwatch.take(link_id) }));
+  if (!linkIds.includes(route.shown)) route.focus(linkIds[0]);
   route.onward(isListed());
 });
 
@@ -66,13 +67,14 @@ function drawLink(isNew) {
   drawAlternatives(coming.map((linkId) => links.get(linkId)).filter(Boolean));
   showRivalVerdicts(own);
   for (const button of buttons) button.ariaPressed = String(button.dataset.verdict === verdict);
-  const [asked] = inQuestion(), why = own(asked?.link_id), question = `What is wrong with “${asked?.mention}”?`;
+  const [asked] = inQuestion(), why = own(asked?.link_id), question = `What is wrong with “${withoutTags(asked?.mention ?? "")}”?`;
   $("reasons").hidden = why.verdict !== "wrong";
   if ($("reasons-for").textContent !== question) $("reasons-for").textContent = question;
   for (const button of reasons) button.ariaPressed = String(button.dataset.reason === why.reason);
   if ($("replace")) $("replace").hidden = !errorInHand()?.patchable;
 }
 
+keepMentionInSight();
 const keys = openRepeats(action, draw);
 buttons.forEach((button, index) => onPress(button, (keys[index + 1] = keys[LETTERS[button.dataset.verdict]] = judge(button.dataset.verdict))));
 reasons.forEach((button, index) => onPress(button, (keys[index + 5] = explain(button.dataset.reason))));
@@ -84,12 +86,12 @@ furnish({
   describe: ({ verdict }) => verdict && verdictTag(verdict),
   details: ({ reason, replacement }) => [reason && `, ${reason.replaceAll("_", " ")}`, replacement && ` → ${replacement}`],
   amended: ["verdict", "replacement", "reason"],
+  screen,
   remember([, ...others], all) {
     together = all;
-    return isListed() && { others, lines: route.group, excepted: route.place.excepted };
+    return { others };
   },
-  undone({ excepted }) {
+  undone() {
     together = [];
-    if (excepted) route.place.excepted = excepted;
   },
 });

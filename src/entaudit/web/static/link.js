@@ -1,13 +1,23 @@
 // The text, mention and concept panels.
 
+import { directionOf } from "./direction.js";
 import { $, fill, h } from "./dom.js";
+import { formatted, marked } from "./markup.js";
+import { isInSight } from "./sight.js";
 import { verdictTag } from "./words.js";
+
+export { marked };
 
 const SYNONYMS_SHOWN = 8;
 const DEFINITIONS_SHOWN = 2;
+const NEARBY_CHARACTERS = 300;
 
-// The server cuts the text, because it counts characters and JavaScript counts UTF-16 units.
-export const marked = (pieces) => pieces.map(([text, isMention]) => (isMention ? h("mark", {}, text) : text));
+/** The text around the first piece of the mention. A document may change its language further off. */
+function nearby(pieces) {
+  const at = Math.max(pieces.findIndex(([, isMention]) => isMention), 0);
+  const joined = (some) => some.map(([text]) => text).join("");
+  return joined(pieces.slice(0, at)).slice(-NEARBY_CHARACTERS) + joined(pieces.slice(at)).slice(0, NEARBY_CHARACTERS);
+}
 
 /** `rivals` are the two links on its span, if two outputs link that differently. */
 export function showLink(link, rivals, pick) {
@@ -17,7 +27,9 @@ export function showLink(link, rivals, pick) {
   if (!link) return;
   $("doc-id").textContent = link.doc_id ? `· ${link.doc_id}` : "";
   fill($("text"), link.pieces.length ? marked(link.pieces) : h("p", { class: "muted" }, link.no_text));
-  $("mention").textContent = link.mention;
+  $("text").dir = directionOf(nearby(link.pieces));
+  fill($("mention"), formatted(link.mention));
+  $("mention").dir = directionOf(link.mention);
   const facts = Object.entries(link.facts).filter(([, value]) => value);
   fill($("mention-facts"), facts.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))));
   showConcepts(link, rivals, pick);
@@ -31,7 +43,13 @@ export function showConcepts(link, rivals, pick) {
   fill($("concepts"), rivals.length ? rivals.map((rival, index) => card(rival, ["first", "second"][index], rival.link_id === link.link_id, pick)) : evidence(link));
 }
 
-export const evidence = ({ link_id, concepts }) => [concepts.map(concept), h("div", { class: "alternatives", "data-link": link_id })];
+export const evidence = ({ link_id, concepts }) => [overview(concepts), concepts.map(concept), h("div", { class: "alternatives", "data-link": link_id })];
+
+/** A link to several concepts names them all first, since a long definition may push the later ones out of sight. */
+function overview(concepts) {
+  if (concepts.length < 2) return null;
+  return h("p", { class: "banner overview" }, `${concepts.length} concepts together: `, h("b", {}, concepts.map(({ id, name }) => name || id).join(" + ")));
+}
 
 /** `of` gives a link's narrower concepts and better matches, once they have come. */
 export function showAlternatives(of) {
@@ -64,10 +82,25 @@ export function centreMention() {
   if (mark) box.scrollTop = mark.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
 }
 
+/** Bring the mention back when a change in the size of its panel hides it, unless the person had scrolled away from it. */
+export function keepMentionInSight() {
+  const box = $("text"), size = () => `${box.clientWidth} ${box.clientHeight}`;
+  const isHidden = () => [...box.querySelectorAll("mark")].some((mark) => !isInSight(mark, box));
+  let lastSize = size(), scrolledAwayFrom = null;
+  box.addEventListener("scroll", () => {
+    // A change of size scrolls too.
+    if (size() === lastSize) scrolledAwayFrom = isHidden() ? box.querySelector("mark") : null;
+  });
+  new ResizeObserver(() => {
+    lastSize = size();
+    if (isHidden() && scrolledAwayFrom !== box.querySelector("mark")) centreMention();
+  }).observe(box);
+}
+
 const named = (pairs) => pairs.map(([id, name]) => (name ? `${name} (${id})` : id));
 const section = (title, items) => items.length > 0 && [h("h3", {}, title), h("p", { class: "minor" }, items.map((item, index) => [index > 0 && " · ", item]))];
 
-function concept({ id, url, known, name, synonyms, matching, definitions, parents, obsolete, replaced_by }) {
+function concept({ id, url, known, name, synonyms, matching, definitions, parents, obsolete, replaced_by, vocabulary }) {
   const cut = Math.max(SYNONYMS_SHOWN, matching);
   const more = (title, ...body) => h("details", {}, h("summary", {}, title), body);
   const paragraphs = (texts) => texts.map((text) => h("p", {}, text));
@@ -76,7 +109,7 @@ function concept({ id, url, known, name, synonyms, matching, definitions, parent
     "article",
     { class: "concept" },
     name && h("p", { class: "headline" }, name),
-    h("p", { class: name ? "id" : "headline" }, hyperlink || id),
+    h("p", { class: name ? "id" : "headline" }, hyperlink || id, vocabulary && h("small", { class: "muted" }, ` read as ${vocabulary}`)),
     !known && h("p", { class: "muted" }, "The catalogue has no entry for this concept."),
     obsolete && h("p", { class: "banner warn" }, "Obsolete.", replaced_by.length > 0 && ` Replaced by ${named(replaced_by).join(", ")}.`),
     section("Also called", synonyms.slice(0, cut).map((synonym, index) => (index < matching ? h("b", {}, synonym) : synonym))),

@@ -2,14 +2,15 @@
 
 import { drawAlternatives } from "./alternatives.js";
 import { action, onPress } from "./desk.js";
-import { $, h, showAlert } from "./dom.js";
+import { $, fill, h, showAlert } from "./dom.js";
 import { editingDesk, UNFINISHED } from "./editing.js";
 import { own } from "./hand.js";
-import { LINKED, linkOf, resetList, showList, showUnseen } from "./passage-list.js";
+import { showDifferences } from "./passage-differences.js";
+import { LINKED, linkOf, resetList, showList } from "./passage-list.js";
 import { alike, changes, toEditor, toVersion } from "./passage-mentions.js";
 import * as route from "./route.js";
 import { chooseConcept } from "./search.js";
-import { showVersions } from "./spans-versions.js";
+import { isAllSeen, requireRowsSeen } from "./sight.js";
 import { isError, LETTERS, plural } from "./words.js";
 
 const FIRST_VERSION_KEY = 5;
@@ -51,7 +52,6 @@ const finish = action((event) => {
   if (!desk.mayFinish(event)) return;
   const mentions = toVersion(editor.mentions());
   if (isDecision && mentions.some(({ verdict }) => verdict === "unsure")) return showAlert("A decision leaves no mention unsure. Pick it and judge it.");
-  if (showUnseen()) return;
   desk.finish((seconds) => ({ verdict: changes(editor.mentions()).length ? "wrong" : "correct", mentions, seconds }));
 });
 
@@ -59,22 +59,35 @@ const startFrom = (index) => action(() => {
   if (route.link && votes()[index]) edit(() => editor.setMentions(toEditor(route.link, votes()[index].mentions)));
 });
 
+/** The annotators' versions, as the editor holds mentions. */
+const versionsOf = (passage) => votes(passage).map(({ annotator, mentions }) => ({ name: annotator, mentions: toEditor(passage, mentions) }));
+
 function drawVersions(passage) {
-  const all = votes(), state = JSON.stringify([passage.link_id, all]);
-  if (drawnVotes === (drawnVotes = state)) return;
-  const versions = all.map(({ annotator, mentions }) => ({ name: annotator, mentions: toEditor(passage, mentions) }));
-  $("versions").hidden = all.length === 0;
-  showVersions($("versions"), { text: passage.text, after: reach(passage, versions), versions }, { labels });
-  $("versions").querySelectorAll("h3").forEach((heading, index) => heading.append(" ", onPress(
-    h("button", { type: "button", class: "quiet" }, index + FIRST_VERSION_KEY <= 9 && h("kbd", {}, index + FIRST_VERSION_KEY), " Start from this"),
-    startFrom(index),
+  const versions = versionsOf(passage), decision = { mentions: editor.mentions(), selected: editor.selected() };
+  if (drawnVotes === (drawnVotes = JSON.stringify([passage.link_id, versions, decision]))) return;
+  $("versions").hidden = versions.length === 0;
+  fill($("start-from"), versions.map(({ name, mentions }, index) => h(
+    "button",
+    { type: "button", class: "quiet", "aria-pressed": String(alike(mentions, decision.mentions)), click: startFrom(index) },
+    index + FIRST_VERSION_KEY <= 9 && h("kbd", {}, index + FIRST_VERSION_KEY),
+    ` ${name}`,
   )));
+  showDifferences(passage, versions, decision, editor.select);
 }
 
-/** As much of what follows the passage as any version's mentions take in. */
-function reach(passage, versions) {
-  const ends = versions.flatMap(({ mentions }) => mentions.map(({ spans }) => spans.at(-1)[1]));
-  return [...passage.after].slice(0, Math.max(0, ...ends.map((end) => end - [...passage.text].length))).join("");
+/** What Enter would do now. */
+function finishName(passage, mentions) {
+  if (!isAllSeen()) return "Show the rest";
+  const followed = isDecision && versionsOf(passage).find((version) => alike(version.mentions, mentions));
+  if (followed) return `Decide as ${followed.name} did`;
+  const count = changes(mentions).length;
+  if (count > 0) return `Finish, with ${plural(count, "change")}`;
+  return mentions.length > 0 ? "All right, none missed" : "Nothing missed";
+}
+
+function arrive() {
+  resetList();
+  if (isDecision) $("differences").scrollTop = 0;
 }
 
 function draw(passage) {
@@ -87,7 +100,7 @@ function draw(passage) {
     button.ariaDisabled = String(!mention);
   }
   if (LINKED) $("name-concept").hidden = !mention;
-  const count = changes(mentions).length, name = count ? `Finish, with ${plural(count, "change")}` : mentions.length ? "All right, none missed" : "Nothing missed";
+  const name = finishName(passage, mentions);
   if ($("finish-name").textContent !== name) $("finish-name").textContent = name;
 }
 
@@ -97,7 +110,8 @@ for (const button of buttons) {
   onPress(button, (keys[button.querySelector("kbd").textContent] = keys[LETTERS[verdict]] = judge(verdict)));
 }
 if (isDecision) for (let key = FIRST_VERSION_KEY; key <= 9; key++) keys[key] = startFrom(key - FIRST_VERSION_KEY);
+if (isDecision) requireRowsSeen($("differences"));
 if (LINKED) onPress($("name-concept"), nameConcept);
 
-const desk = editingDesk({ options: { labels, discontiguous: true }, standing, alike, finish, keys, draw, arrive: resetList });
+const desk = editingDesk({ options: { labels, discontiguous: true }, standing, alike, finish, keys, draw, arrive });
 const { editor, edit } = desk;

@@ -1,15 +1,16 @@
 // Beside a passage: each mention with its concept's name, and the evidence for the picked one.
 
-import { $, fill, h, showAlert } from "./dom.js";
+import { directionOf } from "./direction.js";
+import { $, fill, h } from "./dom.js";
 import { evidence } from "./link.js";
 import { wordsOf } from "./passage-mentions.js";
 import { NO_CONCEPT } from "./search.js";
+import { requireRowsSeen } from "./sight.js";
 import { extent, STATES, statesOf } from "./spans-mention.js";
 
 export const LINKED = Boolean($("desk").dataset.linked);
 const TONES = { correct: "correct", too_general: "too_general", wrong: "wrong", struck: "wrong", unsure: "unsure" };
-const SLACK = 22; // The pixels of a row that show its first line.
-const box = $("mentions"), seen = new Set();
+const box = $("mentions");
 
 const conceptsOf = (passage, { given }) => passage.mentions[given]?.concepts ?? [];
 
@@ -29,12 +30,17 @@ function concept(passage, mention) {
   return [h(struck || state === "wrong" || state === "too_general" ? "s" : "span", {}, given), named && ` ${named}`];
 }
 
+/** Only the list shows a link's concept, so its row must be seen before the link is accepted. */
+function sightKey(passage, { added, struck, given }) {
+  return LINKED && !added && !struck ? `${passage.link_id} ${given}` : null;
+}
+
 export function showList(passage, mentions, selected, pick) {
   const order = [...mentions.keys()].sort((a, b) => extent(mentions[a])[0] - extent(mentions[b])[0] || extent(mentions[b])[1] - extent(mentions[a])[1]);
   const row = (mention, index) => h(
     "li",
-    { "aria-current": String(index === selected), "data-given": LINKED && !mention.struck ? mention.given : null, click: () => pick(index) },
-    h("div", {}, h(mention.struck ? "s" : "span", { class: "words", dir: "auto" }, wordsOf(passage, mention)), " ", h("small", { class: "muted" }, mention.label),
+    { "aria-current": String(index === selected), "data-must-see": sightKey(passage, mention), click: () => pick(index) },
+    h("div", {}, h(mention.struck ? "s" : "span", { class: "words", dir: directionOf(wordsOf(passage, mention)) }, wordsOf(passage, mention)), " ", h("small", { class: "muted" }, mention.label),
       statesOf(mention).map((state) => [" ", h("span", { class: "tag", "data-verdict": TONES[state] }, STATES[state].name)])),
     LINKED && h("b", { dir: "auto" }, concept(passage, mention)),
   );
@@ -44,36 +50,10 @@ export function showList(passage, mentions, selected, pick) {
   if (mention) fill($("concepts"), link.concepts.length ? evidence(link) : h("p", { class: "muted" }, mention.added ? "Naming its concept is optional: press R." : "It has no concept. If one fits, that is Wrong."));
   $("evidence").scrollTop = 0;
   box.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-  noteSeen();
-}
-
-/** The rows of the corpus's own links that have not been in sight. */
-const unseen = () => [...box.querySelectorAll("[data-given]")].filter((row) => !seen.has(row.dataset.given));
-
-function noteSeen() {
-  const { top, bottom } = box.getBoundingClientRect();
-  for (const row of unseen()) {
-    const edges = row.getBoundingClientRect();
-    if (edges.top < bottom - SLACK && edges.bottom > top + SLACK) seen.add(row.dataset.given);
-  }
 }
 
 export function resetList() {
   box.scrollTop = 0;
-  seen.clear();
 }
 
-/** Scroll to the concepts that have not been in sight yet. Returns whether there were any. */
-export function showUnseen() {
-  const [row] = unseen();
-  if (!row) return false;
-  // First, since the alert takes room from the list.
-  showAlert("These concepts were out of sight. Check them, and finish again.");
-  row.scrollIntoView({ block: "start" });
-  seen.add(row.dataset.given);
-  noteSeen();
-  return true;
-}
-
-box.addEventListener("scroll", noteSeen);
-new ResizeObserver(noteSeen).observe(box);
+requireRowsSeen(box);

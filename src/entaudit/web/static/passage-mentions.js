@@ -1,5 +1,6 @@
 // A passage's mentions as the editor holds them, and as the server stores them.
 
+import { withoutTags } from "./markup.js";
 import { revised, statesOf } from "./spans-mention.js";
 
 /** A stored version has only the mentions that stand. Without one, all are as the corpus gives them. */
@@ -28,5 +29,5 @@ export function alike(one, other) {
 
 export function wordsOf({ text, after }, { spans }) {
   const points = [...(text + after)];
-  return spans.map(([start, end]) => points.slice(start, end).join("")).join(" … ");
+  return withoutTags(spans.map(([start, end]) => points.slice(start, end).join("")).join(" … "));
 }

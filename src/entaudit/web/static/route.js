@@ -12,8 +12,8 @@ const REFRESH_MS = { failed: 1_000, resting: 2_000, judging: 20_000 };
 const LEASE_TRUSTED_MS = 60_000;
 const PATIENCE_MS = 3_000;
 const MOST_LINES = 12;
-// After a long wait, a key that comes this soon was meant for the link before.
-const LONG_WAIT_MS = 1_000, GLANCE_MS = 400;
+const LONG_WAIT_MS = 1_000;
+const GLANCE_MS = 400; // A key that comes this soon after a change was meant for the screen before.
 
 const key = () => `place ${JSON.stringify([auditId, annotator(), location.pathname])}`;
 export const showsRepeats = () => localStorage.getItem("repeats") !== "apart";
@@ -24,15 +24,22 @@ export const place = { sequence: [], skipped: [], undo: [], excepted: [] };
 export let shown = null, link = null, goal = null, seenFrom = 0;
 /** The link on show with its repeats. It is fixed on arrival, so that no line slips in under a key. */
 export let group = [];
+/** Whether one of the repeats is shown alone, in its whole text. */
+export let isWhole = false;
 let render, wantsTrail = true, askedAt = 0, trailed = null;
 
 const unjudged = () => place.sequence.filter((linkId) => !own(linkId).verdict);
 const isOpen = (linkId) => !own(linkId).verdict && !offer?.settled.includes(linkId);
 const isReady = (linkId) => links.has(linkId) && !own(linkId).verdict;
 
+const isStranded = () => Boolean(failed || trouble()) || stamp() - goal.since > PATIENCE_MS;
+
+/** Whether the links in hand have run out, and the server does not send the next. */
+export const hasRunOut = () => Boolean(goal?.isOnward) && isStranded();
+
 /** Links that can be shown without asking. Spare ones are not leased, and so a last resort. */
 function inHand() {
-  const stranded = failed || trouble() || stamp() - goal.since > PATIENCE_MS;
+  const stranded = isStranded();
   if (!offer || !(stranded || Date.now() - heardAt < LEASE_TRUSTED_MS)) return [];
   const all = [...unjudged().filter(isOpen), ...offer.next, ...(stranded ? offer.spare : [])];
   return all.filter((linkId) => linkId !== shown && !place.skipped.includes(linkId) && isReady(linkId));
@@ -42,12 +49,24 @@ function inHand() {
 const findOnward = () => (fresh ? rivalFirst(offer.next.filter(isReady)) ?? null : rivalFirst(inHand()));
 const rivalFirst = (linkIds) => linkIds.find((linkId) => link?.pair.includes(linkId)) ?? linkIds[0];
 
-export const onward = (afterAll = false) => go({ find: findOnward, mayJudge: true, afterAll });
+export const onward = (afterAll = false) => go({ find: findOnward, isOnward: true, afterAll });
 
-/** Go to a link. `lines` are the repeats to show with it, if not those that now await a verdict. */
-export function visit(linkId, lines) {
-  go({ linkId, lines, find() {
-    if (links.has(linkId)) return linkId;
+/**
+ * A screen, as `visit` can bring it back.
+ * @typedef {object} Screen
+ * @property {string[]} lines     The repeats on it, in order, or its one link.
+ * @property {string[]} excepted  Those of them that are unticked.
+ * @property {boolean} isWhole    Whether the link is shown alone, in place of the lines.
+ */
+
+/**
+ * Go to a link.
+ * @param {Screen} [screen]  By default it comes with the repeats that now await a verdict.
+ */
+export function visit(linkId, screen) {
+  go({ linkId, screen, find() {
+    const isInHand = fresh ? links.has(linkId) : [linkId, ...(screen?.lines ?? [])].every((each) => links.has(each));
+    if (isInHand) return linkId;
     if (!fresh) return undefined;
     showAlert(`${NOUN[0].toUpperCase()}${NOUN.slice(1)} “${linkId}” is not in this audit's sample.`);
     return shown ?? findOnward();
@@ -76,11 +95,23 @@ export function focus(linkId) {
   [shown, link] = [linkId, links.get(linkId) ?? link];
 }
 
+/** Switch between the lines and the whole text of one of them. */
+export function toggleWhole() {
+  isWhole = !isWhole;
+}
+
+/** Take no verdict for a moment, since the screen has just changed. */
+export function awaitGlance() {
+  seenFrom = stamp() + GLANCE_MS;
+  setTimeout(render, GLANCE_MS + 1);
+}
+
 function gather(lines) {
   if (!link?.repeat || !showsRepeats()) return shown ? [shown] : [];
+  if (lines?.includes(shown)) return lines.filter((linkId) => linkId === shown || links.has(linkId));
   const isSkipped = (linkId) => place.skipped.includes(linkId);
   const awaiting = own(shown).verdict ? [] : [...unjudged().filter(isOpen), ...offer.next].filter(isReady);
-  const mates = lines ?? awaiting.filter((linkId) => isSkipped(linkId) === isSkipped(shown));
+  const mates = awaiting.filter((linkId) => isSkipped(linkId) === isSkipped(shown));
   return [...new Set([shown, ...mates])].filter((linkId) => links.get(linkId)?.repeat === link.repeat).slice(0, MOST_LINES);
 }
 
@@ -114,7 +145,7 @@ function skip(linkIds) {
 
 export function keepPlace() {
   place.skipped = place.skipped.filter((linkId) => !own(linkId).verdict);
-  place.excepted = place.excepted.filter((linkId) => !own(linkId).verdict);
+  place.excepted = place.excepted.filter((linkId) => !own(linkId).verdict || group.includes(linkId));
   place.undo = place.undo.slice(-100);
   sessionStorage.setItem(key(), JSON.stringify(place));
 }
@@ -149,14 +180,18 @@ function update(asked = false) {
 
 function arrive(linkId, asked) {
   const isLate = shown && stamp() - goal.since > LONG_WAIT_MS;
-  const { lines, afterAll } = goal, before = [shown, ...group].join();
+  const { screen, afterAll } = goal, before = [shown, ...group].join();
   [shown, link, goal] = [linkId, links.get(linkId) ?? (linkId === shown ? link : null), null];
-  group = gather(lines);
+  group = gather(screen?.lines);
+  isWhole = screen?.isWhole ?? false;
   // After one key for all, the exceptions come alone, or the next key would go to the lines that had no room.
   if (afterAll && place.excepted.includes(shown)) group = group.filter((each) => place.excepted.includes(each));
-  if ([shown, ...group].join() !== before) seenFrom = stamp() + (isLate ? GLANCE_MS : 0);
+  if ([shown, ...group].join() !== before) seenFrom = stamp();
+  if (isLate) awaitGlance();
+  const exceptedElsewhere = place.excepted.filter((each) => !group.includes(each));
+  if (screen) place.excepted = [...exceptedElsewhere, ...screen.excepted];
   // The exceptions' own turn has come.
-  if (group.every((each) => place.excepted.includes(each))) place.excepted = place.excepted.filter((each) => !group.includes(each));
+  else if (group.every((each) => place.excepted.includes(each))) place.excepted = exceptedElsewhere;
   see(group);
   keepPlace();
   if (!shown) return;
@@ -175,7 +210,7 @@ function request() {
   const at = position() - 1, around = place.sequence.slice(Math.max(at - 3, 0), at + 3);
   return {
     showing: goal ? goal.linkId : shown,
-    nearby: [...around, ...(goal?.lines ?? group), ...place.undo.slice(-2).flatMap((step) => step.lines ?? step.linkId)],
+    nearby: [...around, ...(goal?.screen?.lines ?? group), ...place.undo.slice(-2).flatMap((step) => step.screen?.lines ?? step.linkId)],
     unjudged: unjudged(),
     skipped: place.skipped,
     further: goal?.further,

@@ -1,8 +1,9 @@
 // The dialog in which a person names the right concept. Nothing is chosen for them.
 
 import { call } from "./api.js";
+import { directionOfPieces } from "./direction.js";
 import { $, fill, h } from "./dom.js";
-import { marked } from "./link.js";
+import { marked, withoutTags } from "./markup.js";
 
 export const NO_CONCEPT = "NIL";
 const HINT = "↑ ↓ choose · Enter confirm";
@@ -33,7 +34,10 @@ export function chooseConcept({ link_id, mention }, verdict, { current = "", cho
     at = null;
     const { concepts = [], is_listed, pieces, message } = await call(`/api/concepts?${new URLSearchParams({ link_id, verdict, query })}`, undefined, { timeout: 15_000 }).catch((error) => error);
     if (query !== input.value || !isOpen) return;
-    if (pieces) fill($("search-context"), marked(pieces));
+    if (pieces) {
+      fill($("search-context"), marked(pieces));
+      $("search-context").dir = directionOfPieces(pieces);
+    }
     $("search-hint").textContent = message ? `${message} You can still give an id.` : HINT;
     const asTyped = /^\S+$/.test(typed) && !is_listed && typed !== NO_CONCEPT && { id: typed, name: "", isTyped: true, definition: message ? "Not checked." : "Not in the catalogue." };
     options = [...concepts, asTyped, { id: NO_CONCEPT, name: "No concept fits", definition: "The mention becomes unlinked." }].filter(Boolean);
@@ -52,7 +56,7 @@ export function chooseConcept({ link_id, mention }, verdict, { current = "", cho
     dialog.close();
   }
 
-  $("search-about").textContent = `For “${mention}”. ${current ? `You named ${current === NO_CONCEPT ? "no concept" : current}.` : "This step is optional."}`;
+  $("search-about").textContent = `For “${withoutTags(mention)}”. ${current ? `You named ${current === NO_CONCEPT ? "no concept" : current}.` : "This step is optional."}`;
   $("search-hint").textContent = HINT;
   $("search-clear").hidden = !current;
   $("search-clear").onclick = () => choose({ id: "", name: "" });

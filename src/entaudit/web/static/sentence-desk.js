@@ -7,7 +7,8 @@ import { editingDesk } from "./editing.js";
 import { offer, own } from "./hand.js";
 import { wordsOf } from "./passage-mentions.js";
 import * as route from "./route.js";
-import { extent, is } from "./spans-mention.js";
+import { isAllSeen } from "./sight.js";
+import { extent, is, overlap } from "./spans-mention.js";
 import { spanEditor } from "./spans.js";
 import { plural } from "./words.js";
 
@@ -17,7 +18,6 @@ const labels = JSON.parse($("desk").dataset.labels);
 // `step` counts the mentions whose triggers are done, and is null while mentions are marked.
 let suggested = [], step = null, asked = null, listed = null;
 
-const meet = (one, other) => one.some(([start, end]) => other.some(([first, last]) => start < last && first < end));
 const toVersion = (mentions) => mentions.filter((mention) => !is(mention, "struck"))
   .map(({ spans, label, triggers = [] }) => ({ spans, label, triggers })).sort((a, b) => extent(a)[0] - extent(b)[0]);
 const alike = (one, other) => JSON.stringify(toVersion(one)) === JSON.stringify(toVersion(other));
@@ -39,7 +39,7 @@ const isOutside = ([[first, last]]) => (spans) => spans.some(([start, end]) => s
 /** Tags cannot nest, so what was just marked takes the place of whatever it overlaps, and its triggers. */
 function settle(within, index) {
   const mentions = within.mentions(), newest = mentions[index];
-  const replaced = mentions.filter((other) => other !== newest && !other.fixed && !is(newest, "struck") && meet(other.spans, newest.spans));
+  const replaced = mentions.filter((other) => other !== newest && !other.fixed && !is(newest, "struck") && overlap(other.spans, newest.spans) > 0);
   const kept = mentions.filter((other) => !replaced.includes(other)), at = kept.indexOf(newest);
   if (replaced.length > 0) within.setMentions(kept, at);
   const triggers = [newest, ...replaced].find((each) => each.triggers?.length)?.triggers;
@@ -50,6 +50,7 @@ const triggerEditor = spanEditor($("trigger-editor"), {
   labels: [TRIGGER],
   discontiguous: true,
   contained: true,
+  flat: true,
   onChange(_, { index, kind }) {
     if (kind !== "delete") settle(triggerEditor, index);
     const [mention, ...marked] = triggerEditor.mentions();
@@ -118,16 +119,23 @@ function draw(sentence) {
   $("task").classList.toggle("asking", step !== null);
   if (step === null) asked = null;
   const state = JSON.stringify([sentence.link_id, sentence.explain, editor.mentions(), editor.selected(), step, asked, advice(sentence)]);
-  if (listed === (listed = state)) return;
-  fill($("task"), step === null ? advice(sentence) : drawTriggers(sentence));
-  drawList(sentence);
-  const count = order().length, last = count ? `Finish, with ${plural(count, "mention")}` : "No mention here";
-  $("finish-name").textContent = nextStep() === null ? last : step === null ? "On to the triggers" : "Next mention";
+  if (listed !== (listed = state)) {
+    fill($("task"), step === null ? advice(sentence) : drawTriggers(sentence));
+    drawList(sentence);
+  }
+  if ($("finish-name").textContent !== finishName()) $("finish-name").textContent = finishName();
+}
+
+/** What Enter would do now. */
+function finishName() {
+  if (!isAllSeen()) return "Show the rest";
+  if (nextStep() !== null) return step === null ? "On to the triggers" : "Next mention";
+  return order().length > 0 ? `Finish, with ${plural(order().length, "mention")}` : "No mention here";
 }
 
 onPress($("back"), back);
 const desk = editingDesk({
-  options: { labels, contained: true },
+  options: { labels, contained: true, flat: true },
   standing, alike, finish, draw, active,
   keys: { escape: back },
   clocks: ["", " triggers"],

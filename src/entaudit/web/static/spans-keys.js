@@ -5,19 +5,25 @@ import { is } from "./spans-mention.js";
 const SHOWN = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", " ": "Space" };
 const ARROWS = ["ArrowLeft", "ArrowRight"], LINES = ["ArrowUp", "ArrowDown"];
 
-const idle = (m) => !m.readOnly && !m.busy;
+const idle = (m) => !m.busy;
 const marking = (m) => m.draft?.mending === false && !m.typing;
 const drafting = (m) => m.draft && !m.typing;
 const editing = (m) => idle(m) && m.mention;
 const mendable = (m) => editing(m) && !is(m.mention, "struck");
 const finding = (m) => m.draft && m.prompt?.about === "word";
 const strikeName = ({ mention }) => (is(mention, "added") ? "Delete" : is(mention, "struck") ? "Restore" : "Not a mention");
-const finishName = (m) => (m.draft?.mending ? "Done" : m.labels.length > 1 ? "Label" : "Mark");
+
+function finishName(m) {
+  if (m.asksOverlap) return "Replace";
+  if (m.draft?.mending) return "Done";
+  return m.labels.length > 1 ? "Label" : "Mark";
+}
 
 // Two `keys` are a pair, back and forth, and `run` gets -1 or 1. `also` are other keys for the same.
 // An action is in the hint line `when` it applies, or as `hint` says. `sideways` follows the text's direction.
 export const ACTIONS = [
-  { keys: ["Enter"], also: [" "], name: finishName, primary: true, when: (m) => m.busy, hint: (m) => m.busy && !m.numbersLabels, run: (m) => m.finish(), help: "Finish marking or mending" },
+  { keys: ["Enter"], also: [" "], name: finishName, primary: true, when: (m) => m.busy, hint: (m) => m.asksOverlap || (m.busy && !m.numbersLabels), run: (m) => m.finish(), help: "Finish marking or mending" },
+  { keys: ["A"], name: "Keep both", primary: true, when: (m) => m.asksOverlap, run: (m) => m.keepBoth(), help: "After marking over a mention: add another, instead of replacing it" },
   { keys: LINES, name: "Match", when: (m) => m.typing, run: (m, step) => m.choose(step), help: "While typing: the previous or next match" },
   { keys: LINES, name: "Pick a mention", when: (m) => !m.busy && m.order().length > 0, run: (m, step) => m.step(step), help: "Pick the previous or next mention" },
   { keys: LINES, when: marking, hint: () => false, run: (m, step, view) => m.mark(view.wordOnNextLine(m.draft.span, step)), help: "While marking: a line up or down" },
@@ -34,7 +40,7 @@ export const ACTIONS = [
   { keys: ["Escape"], name: "Cancel", when: (m) => m.busy || m.mention, hint: (m) => m.busy, run: (m) => m.cancel(), help: "Cancel, or let go of the picked mention" },
 ];
 
-export const labelActions = (labels) => labels.map((label, at) => ({ keys: [String(at + 1)], name: label, label, when: (m) => m.numbersLabels, run: (m) => m.label(label) }));
+export const labelActions = (labels) => labels.map((label, at) => ({ keys: [String(at + 1)], name: label, label, when: (m) => m.numbersLabels, hint: (m) => m.numbersLabels && !m.asksOverlap, run: (m) => m.label(label) }));
 
 export const shown = (key) => key.replace(/[^+]+$/, (name) => SHOWN[name] ?? name);
 

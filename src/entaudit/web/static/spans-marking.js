@@ -1,6 +1,6 @@
 // The state of one span editor, and what can be done to it. Nothing here touches the page.
 
-import { check, describe, extent, is, joined, quote, revised, same, toggleStruck } from "./spans-mention.js";
+import { check, describe, extent, is, joined, overlap, quote, revised, same, sameSpans, toggleStruck } from "./spans-mention.js";
 import { beyond } from "./spans-passage.js";
 import { plural } from "./words.js";
 
@@ -11,9 +11,12 @@ export class Marking {
   mentions = [];
   /** The index of the selected mention. */
   selected = null;
-  /** Words being marked or mended: {span, edge: the end that moves (0 or 1), others: further spans, mending}. */
+  /** Words being marked or mended: {span, edge: the end that moves (0 or 1), others: further spans, mending, isSeparate}. */
   draft = null;
-  /** An open question: {about: "word" or "label", query, choices, choice}. */
+  /**
+   * An open question: {about: "word" or "label", query, choices, choice}, or
+   * {about: "overlap", choices: the indices of the mentions under the marked words, label}.
+   */
   prompt = null;
   /** The span from which the word cursor sets out. */
   cursor = [0, 0];
@@ -21,8 +24,8 @@ export class Marking {
   change = null;
   message = "";
 
-  constructor({ labels, readOnly, discontiguous }) {
-    Object.assign(this, { labels, readOnly, discontiguous, listsLabels: labels.length > LABEL_KEYS });
+  constructor({ labels, discontiguous, flat }) {
+    Object.assign(this, { labels, discontiguous, flat, listsLabels: labels.length > LABEL_KEYS });
   }
 
   get mention() {
@@ -34,7 +37,12 @@ export class Marking {
   }
 
   get typing() {
-    return this.prompt !== null && (this.prompt.about === "word" || this.listsLabels);
+    return this.prompt?.about === "word" || (this.prompt?.about === "label" && this.listsLabels);
+  }
+
+  /** Whether the question is open whether the marked words replace the mentions that they overlap. */
+  get asksOverlap() {
+    return this.prompt?.about === "overlap";
   }
 
   /** Whether a digit gives a label just now. */
@@ -103,8 +111,12 @@ export class Marking {
     this.message = `${this.draft.mending ? "Mending" : "Marking"} ${quote(this.passage, this.#spans())}`;
   }
 
+  /** The draft's spans. If they look like a mention's, they are those, whatever hidden tags it takes in. */
   #spans() {
-    return joined([...this.draft.others, this.draft.span]);
+    const { passage } = this, spans = joined([...this.draft.others, this.draft.span]);
+    const looksAlike = (known) => String(known.spans.map((span) => passage.insideTags(span))) === String(spans);
+    const known = this.mentions.flatMap((mention) => (mention.original ? [mention.original, mention] : [mention]));
+    return known.find(looksAlike)?.spans ?? spans.map((span) => passage.withTags(span));
   }
 
   /** Returns whether the end could go there. */
@@ -173,15 +185,61 @@ export class Marking {
   finish() {
     const { prompt, draft, labels } = this;
     if (prompt?.choices.length === 0) return;
+    if (this.asksOverlap) return this.#replace();
     if (prompt?.about === "label") return this.typing ? this.label(prompt.choices[prompt.choice]) : this.ask("label");
-    if (draft.mending) this.#put("mend", revised(this.mention, { spans: this.#spans() }));
-    else if (labels.length > 1) this.ask("label");
-    else this.label(labels[0] ?? null);
+    if (draft.mending) return this.#put("mend", revised(this.mention, { spans: this.#spans() }));
+    if (labels.length < 2) return this.label(labels[0] ?? null);
+    const isMarked = this.mentions.some((mention) => sameSpans(mention, { spans: this.#spans() }));
+    if (!isMarked && this.#overlapped().length > 0) this.#askOverlap();
+    else this.ask("label");
   }
 
   label(label) {
-    if (this.draft) this.#put("add", { spans: this.#spans(), label, added: true });
-    else this.#put("relabel", revised(this.mention, { label }));
+    if (!this.draft) return this.#put("relabel", revised(this.mention, { label }));
+    const mention = { spans: this.#spans(), label, added: true };
+    const struck = this.mentions.findIndex((other) => is(other, "struck") && same(other, mention));
+    const isMarked = this.mentions.some((other) => !is(other, "struck") && same(other, mention));
+    if (isMarked) this.#put("add", mention);
+    else if (struck >= 0) this.#commit("restore", this.mentions.with(struck, toggleStruck(this.mentions[struck])), struck);
+    else if (this.#overlapped().length > 0) this.#askOverlap(label);
+    else this.#put("add", mention);
+  }
+
+  /** The indices of the standing mentions that the marked words may be meant to replace, the likeliest first. */
+  #overlapped() {
+    if (this.flat || this.draft.isSeparate) return [];
+    const { mentions } = this, spans = this.#spans();
+    const shared = (index) => overlap(mentions[index].spans, spans), isAdded = (index) => is(mentions[index], "added");
+    const under = this.order().filter((index) => !is(mentions[index], "struck") && shared(index) > 0);
+    return under.sort((a, b) => isAdded(a) - isAdded(b) || shared(b) - shared(a));
+  }
+
+  /** Marking over a mention mostly means to mend it. Adding one instead would leave its wrong span accepted. */
+  #askOverlap(label) {
+    const { passage, mentions } = this, choices = this.#overlapped();
+    const old = choices.map((index) => quote(passage, mentions[index].spans)).join(" and ");
+    this.prompt = { about: "overlap", choices, label };
+    this.message = `Replace ${old} with ${describe(passage, { spans: this.#spans(), label: label ?? mentions[choices[0]].label })}?`;
+  }
+
+  /** Mend the likeliest of the overlapped mentions to the marked words, and remove the others. */
+  #replace() {
+    const { choices: [index, ...others], label } = this.prompt, old = this.mentions[index];
+    const mended = revised(old, { spans: this.#spans(), label: label ?? old.label });
+    const mentions = this.mentions.with(index, mended).flatMap((mention, at) => {
+      if (!others.includes(at)) return [mention];
+      return is(mention, "added") ? [] : [toggleStruck(mention)];
+    });
+    this.#commit("mend", mentions, mentions.indexOf(mended));
+  }
+
+  /** Add the marked words as a mention of their own, beside those that they overlap. */
+  keepBoth() {
+    const { label } = this.prompt;
+    this.prompt = null;
+    this.draft.isSeparate = true;
+    if (label === undefined) this.finish();
+    else this.label(label);
   }
 
   strike() {
@@ -203,7 +261,7 @@ export class Marking {
     const index = this.selected ?? this.mentions.length;
     if (this.mention && same(mention, this.mention)) return this.select(index);
     // A linker may itself give one span twice, so the way back to that stays open.
-    const twin = this.mentions.findIndex((other) => same(other, mention) && (mention.original || is(mention, "added") || is(other, "added")));
+    const twin = this.mentions.findIndex((other) => !is(other, "struck") && same(other, mention) && (mention.original || is(mention, "added") || is(other, "added")));
     if (twin < 0) return this.#commit(kind, this.mentions.toSpliced(index, 1, mention), index);
     this.select(this.selected ?? twin);
     this.message = `Nothing changed: there is already ${describe(this.passage, this.mentions[twin])}.`;

@@ -13,20 +13,25 @@ export const STATES = {
   relabelled: { sign: "✎", name: "Relabelled" },
   struck: { sign: "⊘", name: "Not a mention" },
   added: { sign: "+", name: "Added" },
-  disputed: { sign: "≠", name: "Not in every version" },
 };
 
-const sameSpans = (a, b) => String(a.spans) === String(b.spans);
+export const sameSpans = (a, b) => String(a.spans) === String(b.spans);
 const sameLabel = (a, b) => (a.label || null) === (b.label || null);
 
 export const same = (a, b) => sameSpans(a, b) && sameLabel(a, b);
 export const extent = ({ spans }) => [spans[0][0], spans.at(-1)[1]];
 export const size = ({ spans }) => spans.at(-1)[1] - spans[0][0];
 
+/** How many code points two lists of spans have in common. */
+export function overlap(one, other) {
+  const shared = one.flatMap(([start, end]) => other.map(([first, last]) => Math.min(end, last) - Math.max(start, first)));
+  return shared.reduce((sum, length) => sum + Math.max(length, 0), 0);
+}
+
 /** The state that the page chose, and those that follow from edits. */
 export function statesOf(mention) {
-  const { state, added, struck, disputed, original = mention } = mention;
-  const facts = { added, struck, disputed, mended: !sameSpans(mention, original), relabelled: !sameLabel(mention, original) };
+  const { state, added, struck, original = mention } = mention;
+  const facts = { added, struck, mended: !sameSpans(mention, original), relabelled: !sameLabel(mention, original) };
   return Object.keys(STATES).filter((name) => name !== "given" && (name === state || facts[name]));
 }
 
@@ -55,7 +60,7 @@ export function joined(spans) {
   return result;
 }
 
-export const quote = (passage, spans) => `“${spans.map((span) => passage.slice(span)).join(" … ")}”`;
+export const quote = (passage, spans) => `“${spans.map((span) => passage.wordsIn(span)).join(" … ")}”`;
 
 export function describe(passage, mention) {
   const states = statesOf(mention).map((state) => STATES[state].name.toLowerCase());

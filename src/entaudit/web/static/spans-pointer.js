@@ -3,14 +3,15 @@
 import { extent, is, size } from "./spans-mention.js";
 import { hull, snap } from "./spans-passage.js";
 
-const SLOP = 4;
+/** How many pixels a click or a tap may slip. */
+const SLOP = { mouse: 4, finger: 10 };
 const isExact = (event) => event.altKey || event.ctrlKey || event.metaKey;
 
 /** `act(task)` makes a change and shows it. */
 export function followPointer(marking, view, act) {
   const { sheet } = view;
-  // The last press: where it was (x, y, hit, tag), what came of it (isDown, moved, dragged, isClick), and for
-  // a handle its edge, its word (home), how far below the pointer its line is (drop), and hadDraft.
+  // The last press: where it was (passage, x, y, hit, tag), what came of it (isDown, moved, dragged, isClick),
+  // and the `grip`, if it took hold of a mention's end.
   let press = null;
 
   const wordAt = (span) => snap(marking.passage.words, span);
@@ -31,8 +32,8 @@ export function followPointer(marking, view, act) {
   }
 
   function click(event, { span, near }) {
-    const { draft, mention, readOnly } = marking;
-    if (event.shiftKey && near && !readOnly && (draft || (mention && !is(mention, "struck")))) {
+    const { draft, mention } = marking;
+    if (event.shiftKey && near && (draft || (mention && !is(mention, "struck")))) {
       reach((!isExact(event) && wordAt(span)) || span);
       if (!draft) marking.finish();
     } else if (near && draft?.mending) reach(wordAt(span) ?? span);
@@ -45,15 +46,15 @@ export function followPointer(marking, view, act) {
 
   /** Taps go through the mentions on a word, and then to the word itself. */
   function tap({ span, near }) {
-    const { draft, readOnly } = marking, word = wordAt(span) ?? span;
+    const { draft } = marking, word = wordAt(span) ?? span;
     if (!near) return marking.select(null);
     if (draft?.mending) return reach(word);
     if (draft?.anchor) {
       const words = hull(draft.anchor, word);
       return markAndFinish(marking.passage.toWords(words) ?? words);
     }
-    const next = draft ? undefined : nextAt(span, readOnly);
-    if (next !== undefined || readOnly) return marking.select(next);
+    const next = draft ? undefined : nextAt(span, false);
+    if (next !== undefined) return marking.select(next);
     marking.mark(word);
     if (marking.draft?.span !== word) return;
     marking.draft.anchor = word;
@@ -65,42 +66,83 @@ export function followPointer(marking, view, act) {
     if (span && marking.draft?.span === span) marking.finish();
   }
 
-  function drag(event, { span }) {
-    if (press.edge === undefined) {
-      const covered = hull(press.hit.span, span);
-      return marking.mark(isExact(event) ? covered : marking.passage.toWords(covered));
+  /**
+   * The end of a mention, or of the draft, that a press takes hold of, or null.
+   * @returns {?{index: ?number, edge: number, ends: number[], by: "knob" | "bar" | "outline", drop: number, hadDraft: boolean}}
+   *   A knob and a bar make up the handle of what is picked, and every mention has an outline.
+   *   `drop` is how far below the pointer the line is.
+   */
+  function gripAt({ clientX, clientY, target, pointerType }) {
+    const { draft, mention, selected, mentions } = marking, handle = target.closest(".spans-handle");
+    if (handle) {
+      const { top, height } = handle.getBoundingClientRect(), by = target.closest(".spans-bar") ? "bar" : "knob";
+      return { index: selected, edge: Number(handle.dataset.edge), ends: draft?.span ?? extent(mention), by, drop: top + height / 2 - clientY, hadDraft: Boolean(draft) };
     }
-    marking.mend();
-    // The first handle of a mention in pieces belongs to its first piece.
-    while (press.edge === 0 && !press.hadDraft && marking.draft.others.some(([start]) => start < marking.draft.span[0])) marking.switchEdge();
-    // A handle goes by characters inside the word where it began, and by words beyond it.
-    const word = wordAt(span), to = isExact(event) || (press.home && String(word) === String(press.home)) ? span : word;
-    if (to) marking.placeEdge(press.edge, to[press.edge]);
+    const found = pointerType === "mouse" && !marking.busy && view.edgeAt(clientX, clientY);
+    return found ? { ...found, ends: extent(mentions[found.index]), by: "outline", drop: 0, hadDraft: false } : null;
   }
 
-  sheet.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0 || !event.isPrimary || !marking.passage) return;
-    const { clientX: x, clientY: y, target } = event, handle = target.closest(".spans-handle");
-    press = { x, y, drop: 0, isDown: true, hit: view.characterAt(x, y), tag: target.closest(".spans-mark")?.dataset.index };
-    if (handle) {
-      const edge = Number(handle.dataset.edge), offset = (marking.draft?.span ?? extent(marking.mention))[edge];
-      const { top, height } = handle.getBoundingClientRect();
-      Object.assign(press, { edge, drop: top + height / 2 - y, home: wordAt([offset - edge, offset - edge + 1]), hadDraft: Boolean(marking.draft) });
+  /** Whether a drag that began on a mention's end turns out to go over its words instead. */
+  function isSweep({ edge, ends, by, hadDraft }, span) {
+    if (by === "knob" || hadDraft) return false;
+    if (edge === 1) return span[1] <= ends[0];
+    return by === "outline" ? span[0] > ends[0] : span[0] >= ends[1];
+  }
+
+  function sweep(event, span) {
+    const { passage, draft } = marking, from = press.hit.span;
+    const addsPiece = draft?.mending === false && draft.others.length > 0;
+    if (!addsPiece) marking.select(null);
+    marking.mark(isExact(event) ? hull(from, span) : passage.toWords(passage.swept(from, span)));
+  }
+
+  function moveEnd(event, span) {
+    const { passage } = marking, { index, edge, ends, hadDraft } = press.grip;
+    if (!marking.draft) marking.select(index);
+    marking.mend();
+    // The first handle of a mention in pieces belongs to its first piece.
+    while (edge === 0 && !hadDraft && marking.draft.others.some(([start]) => start < marking.draft.span[0])) marking.switchEdge();
+    // An end goes by characters inside the word where it began, and by words beyond it.
+    const home = wordAt([ends[edge] - edge, ends[edge] - edge + 1]);
+    const byCharacter = isExact(event) || (home && String(wordAt(span)) === String(home));
+    const to = byCharacter ? span : passage.toWords(passage.withoutSlip(marking.draft.span.with(edge, span[edge]), edge));
+    if (to) marking.placeEdge(edge, to[edge]);
+  }
+
+  function drag(event, { span }) {
+    const { grip } = press;
+    if (grip && isSweep(grip, span)) {
+      const first = grip.ends[grip.edge] - grip.edge;
+      press.hit = { span: [first, first + 1] };
+      press.grip = null;
     }
+    if (press.grip) moveEnd(event, span);
+    else sweep(event, span);
+  }
+
+  /** Whether a press is under way on the passage that is on show now. */
+  const isPressing = (event) => press?.isDown && press.passage === marking.passage && event.isPrimary;
+
+  sheet.addEventListener("pointerdown", (event) => {
+    const { passage } = marking, { clientX: x, clientY: y, target } = event;
+    if (event.button !== 0 || !event.isPrimary || !passage) return;
+    press = { passage, x, y, isDown: true, hit: view.characterAt(x, y), tag: target.closest(".spans-mark")?.dataset.index, grip: gripAt(event) };
     sheet.setPointerCapture(event.pointerId);
   });
 
+  // A finger that sets out up or down scrolls, and the browser cancels its press.
   sheet.addEventListener("pointermove", (event) => {
-    if (!press?.isDown || !press.hit || !event.isPrimary || marking.readOnly) return;
-    if (press.edge === undefined && (event.pointerType !== "mouse" || press.tag)) return;
+    if (!isPressing(event) || !press.hit || (press.tag && !press.grip)) return;
     // Esc has cancelled the drag.
     if (press.dragged && !marking.draft) return;
-    const hit = view.characterAt(event.clientX, event.clientY + press.drop);
+    const hit = view.characterAt(event.clientX, event.clientY + (press.grip?.drop ?? 0));
     // A click that slips a little is still a click.
-    const slipped = Math.hypot(event.clientX - press.x, event.clientY - press.y) <= SLOP || (hit.span === press.hit.span && press.edge === undefined && !isExact(event));
-    if (!press.dragged && slipped) return;
+    const across = Math.abs(event.clientX - press.x), down = Math.abs(event.clientY - press.y);
+    const isFingerSweep = event.pointerType !== "mouse" && !press.grip;
+    const isTooShort = isFingerSweep ? across <= Math.max(SLOP.finger, down) : Math.hypot(across, down) <= SLOP.mouse;
+    const isOnOneCharacter = hit.span === press.hit.span && !press.grip && !isExact(event);
+    if (!press.dragged && (isTooShort || isOnOneCharacter)) return;
     act(() => {
-      if (!press.dragged && press.edge === undefined && !(marking.draft?.mending === false && marking.draft.others.length > 0)) marking.select(null);
       drag(event, hit);
       press.dragged = Boolean(marking.draft);
       press.moved = true;
@@ -108,28 +150,33 @@ export function followPointer(marking, view, act) {
   });
 
   sheet.addEventListener("pointerup", (event) => {
-    if (!press?.isDown || !event.isPrimary) return;
+    if (!isPressing(event)) return;
     press.isDown = false;
-    const { moved, hadDraft, tag, hit } = press;
+    const { moved, grip, tag, hit } = press, isMouse = event.pointerType === "mouse";
+    const isOnText = !moved && !tag && grip?.by !== "knob";
+    // An outline is easily caught by mistake, so that mend waits for Enter, as a draft's own does.
+    const isFinal = !grip || !(grip.hadDraft || grip.by === "outline");
     act(() => {
-      if (moved) return marking.draft && !hadDraft && marking.finish();
-      if (tag && !(marking.draft && event.pointerType !== "mouse")) marking.select(Number(tag));
-      else if (hit && event.pointerType !== "mouse") tap(hit);
-      else if (hit && press.edge === undefined) click(event, hit);
+      if (moved) return marking.draft && isFinal && marking.finish();
+      if (tag && (isMouse || !marking.draft)) marking.select(Number(tag));
+      else if (hit && !isMouse) tap(hit);
+      else if (hit && isOnText) click(event, hit);
     });
-    press.isClick = event.pointerType === "mouse" && !moved && !tag && press.edge === undefined;
+    press.isClick = isMouse && isOnText;
   });
 
   sheet.addEventListener("pointercancel", () => {
-    if (press?.dragged && !press.hadDraft) act(() => marking.cancel());
+    if (press?.dragged && !press.grip?.hadDraft) act(() => marking.cancel());
     press = null;
   });
 
   sheet.addEventListener("dblclick", (event) => {
-    if (!press?.isClick || !press.hit?.near || marking.readOnly || marking.draft?.mending || event.shiftKey) return;
-    act(() => markAndFinish(isExact(event) ? press.hit.span : wordAt(press.hit.span)));
+    if (!press?.isClick || !press.hit?.near || marking.draft?.mending || event.shiftKey) return;
+    const span = isExact(event) ? press.hit.span : wordAt(press.hit.span);
+    const isPicked = marking.mention && !is(marking.mention, "struck") && String(marking.mention.spans) === String(span);
+    if (!isPicked) act(() => markAndFinish(span));
   });
 
-  // The browser's own selection is for read-only text, which people may want to copy.
-  sheet.addEventListener("mousedown", (event) => marking.readOnly || event.preventDefault());
+  // The browser's own selection would hide the draft.
+  sheet.addEventListener("mousedown", (event) => event.preventDefault());
 }

@@ -1,11 +1,14 @@
-// Drawing a passage. Marks are laid over the text, which is never cut up, so any script keeps its shaping.
+// Drawing a passage. Marks are laid over the text, which is not cut at them, so any script keeps its shaping.
 
+import { directionOf } from "./direction.js";
 import { fill, h } from "./dom.js";
+import { formatted } from "./markup.js";
+import { scrollToTop, sightOf } from "./sight.js";
 import { stack } from "./spans-lanes.js";
 import { describe, extent, is, STATES, statesOf } from "./spans-mention.js";
 import { beyond, bisect } from "./spans-passage.js";
 
-const HUES = 6, TAG_PADDING = 12, NEAR = 14;
+const HUES = 6, TAG_PADDING = 12, NEAR = 14, ON_EDGE = 2;
 const ruler = document.createElement("canvas").getContext("2d");
 
 /** The content security policy forbids the style attribute, but not its properties. */
@@ -25,30 +28,41 @@ function seamless(boxes) {
   return result;
 }
 
+/** The rectangle of formatted text with the top and height of its line, which a superscript's lacks. */
+function levelled({ left, width, top, height }, element) {
+  if (element instanceof Text) return { left, width, top, height };
+  const middle = top + height / 2, off = (line) => Math.abs(line.top + line.height / 2 - middle);
+  const line = [...element.getClientRects()].reduce((a, b) => (off(b) < off(a) ? b : a));
+  return { left, width, top: line.top, height: line.height };
+}
+
 const tagOf = (mention) => [...statesOf(mention).map((state) => STATES[state].sign), mention.label].filter(Boolean).join(" ") || "•";
 
 export class View {
   #marking;
-  #before = h("p", { class: "spans-before", dir: "auto" });
+  #before = h("p", { class: "spans-before" });
   /** The passage, as much of what follows as mentions reach, and the rest. */
-  #nodes = [new Text(), new Text(), new Text()];
+  #parts = [h("span", { class: "spans-passage" }), h("span"), h("span")];
   /** What follows and cannot be marked. */
-  #beyond = new Text();
-  #cuts = [];
+  #beyond = h("span");
+  /** The visible text in runs of one style, as markup.js cuts it. */
+  #runs = [];
+  /** The offset at which the passage, or the last mention that runs on after it, ends. */
+  #reach = null;
   #text;
   #marks = h("div", { class: "spans-marks", "aria-hidden": true });
   #selection = h("div", { class: "spans-selection" });
-  #handles = [0, 1].map((edge) => h("div", { class: "spans-handle", "data-edge": edge, hidden: "" }));
+  #handles = [0, 1].map((edge) => h("div", { class: "spans-handle", "data-edge": edge, hidden: "" }, h("div", { class: "spans-bar" })));
   #lanes = 1;
   #drawn = null;
 
   constructor(marking) {
     this.#marking = marking;
-    const [passage, reached, rest] = this.#nodes;
-    const roomy = h("span", { class: "spans-room" }, h("span", {}, h("span", { class: "spans-passage" }, passage), reached));
-    this.#text = h("p", { class: "spans-text", dir: "auto" }, roomy, rest, this.#beyond);
+    const [passage, reached, rest] = this.#parts;
+    const roomy = h("span", { class: "spans-room" }, h("span", {}, passage, reached));
+    this.#text = h("p", { class: "spans-text" }, roomy, rest, this.#beyond);
     this.sheet = h("div", { class: "spans-sheet" }, this.#selection, this.#before, this.#text, this.#marks, this.#handles);
-    this.box = h("div", { class: "spans-box", tabindex: 0, role: marking.readOnly ? "group" : "application", "aria-label": "Passage" }, this.sheet);
+    this.box = h("div", { class: "spans-box", tabindex: 0, role: "application", "aria-label": "Passage" }, this.sheet);
     // A frame later, because more lanes resize the sheet again.
     new ResizeObserver(() => requestAnimationFrame(() => marking.passage && this.draw())).observe(this.sheet);
   }
@@ -58,20 +72,70 @@ export class View {
   }
 
   show(before, after) {
-    this.#beyond.data = after;
-    this.#before.textContent = before.trimEnd();
+    const { passage } = this.#marking;
+    fill(this.#beyond, formatted(after));
+    fill(this.#before, formatted(before.trimEnd()));
+    this.#before.dir = directionOf(before);
+    this.#text.dir = directionOf(passage.wordsIn([0, passage.limit]));
     this.#lanes = 1;
-    this.#cuts = [];
+    this.#reach = null;
     this.#drawn = null;
   }
 
   #centre() {
-    const room = this.box.clientHeight - this.#nodes[0].parentElement.getBoundingClientRect().height;
-    this.box.scrollTop = this.#text.offsetTop - Math.max(room / 2, 2 * NEAR);
+    const room = this.box.clientHeight - this.#parts[0].getBoundingClientRect().height - this.#tagRoom();
+    this.box.scrollTop = this.#text.offsetTop - Math.max(room / 2 - NEAR, 0);
+  }
+
+  /** The height under each line that its tags may take. */
+  #tagRoom() {
+    return this.#lanes * parseFloat(getComputedStyle(this.sheet).getPropertyValue("--lane-height"));
+  }
+
+  /** The span of the characters whose lines lie between two heights of the window, or null. */
+  #between(top, bottom) {
+    const { characters } = this.#marking.passage, corner = this.sheet.getBoundingClientRect().top;
+    const first = bisect(characters, (character) => corner + this.#box(character).top >= top);
+    const beyondLast = bisect(characters, (character) => {
+      const box = this.#box(character);
+      return corner + box.top + box.height > bottom;
+    });
+    return first < beyondLast ? [characters[first][0], characters[beyondLast - 1][1]] : null;
+  }
+
+  inSight() {
+    if (!this.#drawn || this.sheet.clientWidth === 0) return null;
+    const { top, bottom } = sightOf(this.box);
+    return this.#between(top, bottom - this.#tagRoom());
+  }
+
+  /** `spans` must be in order. */
+  firstOutside(spans) {
+    if (!this.#marking.passage) return null;
+    const { characters, limit } = this.#marking.passage;
+    let [character] = characters;
+    for (const [start, end] of spans) {
+      if (character && start <= character[0] && character[0] < end) character = beyond(characters, 1, end, 1);
+    }
+    return character && character[0] < (this.#reach ?? limit) ? character : null;
+  }
+
+  scrollToLine(character) {
+    const { top, height } = this.#box(character), topNow = () => this.sheet.getBoundingClientRect().top + top;
+    scrollToTop(this.box, () => topNow() - NEAR / 2);
+    return this.#between(topNow() - height / 2, topNow() + 1.5 * height);
+  }
+
+  /** The first line that was cut off comes to the top, so that none is passed over. */
+  turnPage(step) {
+    const span = this.#marking.passage && this.inSight();
+    const next = span && step > 0 && beyond(this.#marking.passage.characters, 1, span[1], 1);
+    if (next) this.scrollToLine(next);
+    else this.box.scrollBy(0, (step * this.box.clientHeight) / 2);
   }
 
   draw() {
-    const { mentions, selected, draft, mention, readOnly } = this.#marking, width = this.sheet.clientWidth;
+    const { mentions, selected, draft, mention } = this.#marking, width = this.sheet.clientWidth;
     if (width === 0) return;
     if (this.#drawn?.mentions !== mentions || this.#drawn.width !== width) this.#drawMentions(width);
     // Here, because a passage may be given while the editor is still hidden.
@@ -81,7 +145,7 @@ export class View {
     const spans = draft ? [...draft.others, draft.span] : (mention?.spans ?? []);
     this.#selection.classList.toggle("spans-draft", Boolean(draft));
     fill(this.#selection, spans.flatMap((span) => this.#boxes(span)).map((box) => place(h("div"), box)));
-    const ends = draft?.span ?? (mention && !readOnly && !is(mention, "struck") && extent(mention));
+    const ends = draft?.span ?? (mention && !is(mention, "struck") && extent(mention));
     this.#handles.forEach((handle, edge) => this.#drawHandle(handle, edge, ends));
   }
 
@@ -92,25 +156,51 @@ export class View {
   }
 
   #drawHandle(handle, edge, ends) {
-    const { passage, draft } = this.#marking;
-    const character = ends && (edge ? beyond(passage.characters, 0, ends[1], -1) : beyond(passage.characters, 1, ends[0], 1));
+    const bar = ends && this.#edgeOf(ends, edge);
+    handle.hidden = !bar;
+    if (bar) place(handle, bar).classList.toggle("spans-moving", this.#marking.draft?.edge === edge);
+  }
+
+  /** The standing mention that has an end at a point of the window, as {index, edge}, or null. */
+  edgeAt(clientX, clientY) {
+    const corner = this.sheet.getBoundingClientRect(), x = clientX - corner.left, y = clientY - corner.top;
+    for (const index of this.#marking.order()) {
+      const mention = this.#marking.mentions[index];
+      const edge = [0, 1].find((end) => {
+        const bar = this.#edgeOf(extent(mention), end);
+        return bar && Math.abs(x - bar.left) <= ON_EDGE && y >= bar.top && y <= bar.top + bar.height;
+      });
+      if (edge !== undefined && !is(mention, "struck")) return { index, edge };
+    }
+    return null;
+  }
+
+  /** Where a span starts (edge 0) or ends (edge 1) on the sheet: {left, top, height}, or null. */
+  #edgeOf(ends, edge) {
+    const { passage } = this.#marking;
+    const character = edge ? beyond(passage.characters, 0, ends[1], -1) : beyond(passage.characters, 1, ends[0], 1);
     const [box] = character ? this.#boxes(character) : [];
-    handle.hidden = !box;
-    if (!box) return;
+    if (!box) return null;
     // A word may run against the passage's direction, and its neighbouring character shows that.
     const inner = beyond(passage.characters, 0, character[0], edge ? -1 : 1);
     const [other] = inner && (inner[1] === character[0] || inner[0] === character[1]) ? this.#boxes(inner) : [];
     const onRight = other?.top === box.top ? other.left < box.left : this.rightToLeft !== (edge === 1);
-    place(handle, { left: box.left + (onRight ? box.width : 0), top: box.top, height: box.height }).classList.toggle("spans-moving", draft?.edge === edge);
+    return { left: box.left + (onRight ? box.width : 0), top: box.top, height: box.height };
+  }
+
+  #drawText(reach) {
+    const { passage } = this.#marking;
+    const cuts = [0, passage.limit, reach, passage.length].map((offset) => passage.units[offset]);
+    const runs = this.#parts.map((_, at) => passage.markup.runs(cuts[at], cuts[at + 1]));
+    this.#parts.forEach((part, at) => fill(part, runs[at].map(({ element }) => element)));
+    this.#runs = runs.flat().filter(({ isHidden }) => !isHidden);
+    this.#reach = reach;
   }
 
   #drawMentions(width) {
     const { passage, mentions, labels } = this.#marking;
     const reach = mentions.reduce((most, mention) => Math.max(most, passage.widen(extent(mention))[1]), passage.limit);
-    if (reach !== this.#cuts[2]) {
-      this.#cuts = [0, passage.limit, reach, passage.length];
-      this.#nodes.forEach((node, at) => (node.data = passage.slice(this.#cuts.slice(at))));
-    }
+    if (reach !== this.#reach) this.#drawText(reach);
     const { fontWeight, fontSize, fontFamily } = getComputedStyle(this.#marks);
     ruler.font = `${fontWeight} ${fontSize} ${fontFamily}`;
     const measure = () => {
@@ -138,14 +228,16 @@ export class View {
 
   /** The rectangles of a span's text, from the sheet's corner. */
   #boxes(span) {
-    const { passage } = this.#marking, [start, end] = passage.widen(span), corner = this.sheet.getBoundingClientRect(), range = new Range();
-    return seamless(this.#nodes.flatMap((node, at) => {
-      const [first, last] = this.#cuts.slice(at), unit = (offset) => passage.units[offset] - passage.units[first];
-      if (Math.max(start, first) >= Math.min(end, last)) return [];
-      range.setStart(node, unit(Math.max(start, first)));
-      range.setEnd(node, unit(Math.min(end, last)));
+    const { passage } = this.#marking, corner = this.sheet.getBoundingClientRect(), range = new Range();
+    const [start, end] = passage.widen(span).map((offset) => passage.units[offset]);
+    const touched = this.#runs.slice(bisect(this.#runs, (run) => run.end > start), bisect(this.#runs, (run) => run.start >= end));
+    return seamless(touched.flatMap((run) => {
+      range.setStart(run.node, Math.max(start, run.start) - run.start);
+      range.setEnd(run.node, Math.min(end, run.end) - run.start);
       const all = [...range.getClientRects()], inked = all.filter((box) => box.width > 0);
-      return (inked.length > 0 ? inked : all).map(({ left, top, width, height }) => ({ left: left - corner.left, top: top - corner.top, width, height }));
+      return (inked.length > 0 ? inked : all)
+        .map((box) => levelled(box, run.element))
+        .map(({ left, top, width, height }) => ({ left: left - corner.left, top: top - corner.top, width, height }));
     }));
   }
 

@@ -10,6 +10,7 @@
 // Edits make new objects, so an earlier list of mentions can be kept for undoing.
 
 import { fill, h, isIn, nameOf } from "./dom.js";
+import { withoutTags } from "./markup.js";
 import { hintLine } from "./spans-hints.js";
 import { ACTIONS, labelActions } from "./spans-keys.js";
 import { Marking } from "./spans-marking.js";
@@ -27,17 +28,17 @@ const FIELD_KEYS = /^(Enter|Escape|(Shift\+)?Arrow\w+)$/;
  * Fill `element` with an editor. It scrolls within whatever height the page gives the element.
  *
  * labels          the labels in scope
- * readOnly        mentions can be picked, but not changed
  * discontiguous   new mentions may have several spans
  * contained       no span may run on into `after`
+ * flat            mentions cannot overlap, and the page removes what a new one covers, so the editor does not ask
  * onChange(mentions, {kind, index, previous})   after a person's edit. `kind` is add, mend, relabel,
  *                 strike, restore or delete, and `previous` is the list before it
  * onSelect(mention, index)   when another mention is picked or the picked one changes; nulls for none
  * actions         the page's own keys, for the hint line: [{key, name, run(mention, index), when(mention)}].
  *                 They apply while no action is unfinished
  */
-export function spanEditor(element, { labels = [], readOnly = false, discontiguous = false, contained = false, onChange, onSelect, actions: pageActions = [] } = {}) {
-  const marking = new Marking({ labels, readOnly, discontiguous }), view = new View(marking);
+export function spanEditor(element, { labels = [], discontiguous = false, contained = false, flat = false, onChange, onSelect, actions: pageActions = [] } = {}) {
+  const marking = new Marking({ labels, discontiguous, flat }), view = new View(marking);
   const actions = [
     ...labelActions(marking.listsLabels ? [] : labels),
     ...ACTIONS,
@@ -99,7 +100,6 @@ export function spanEditor(element, { labels = [], readOnly = false, discontiguo
   }
 
   element.classList.add("spans");
-  element.classList.toggle("spans-read-only", readOnly);
   element.addEventListener("keydown", handleKey);
   fill(element, view.box, status, hints.element);
   hints.field.hidden = true;
@@ -108,10 +108,10 @@ export function spanEditor(element, { labels = [], readOnly = false, discontiguo
   return {
     /** Show another passage. Nothing is picked. `words` are the spans of its tokens, if it has its own. */
     show({ before = "", text, after = "", mentions = [], words }) {
-      marking.load(mentions, new Passage(text, contained ? "" : after, words));
+      marking.load(mentions, new Passage(text, contained ? "" : after, words, mentions));
       view.show(before, contained ? after : "");
       refresh();
-      if (!readOnly) status.append(h("span", { class: "spans-spoken" }, `. ${text}`));
+      status.append(h("span", { class: "spans-spoken" }, `. ${withoutTags(text)}`));
     },
     /** In the order given, with added ones last. */
     mentions: () => [...marking.mentions],
@@ -135,6 +135,14 @@ export function spanEditor(element, { labels = [], readOnly = false, discontiguo
     /** Whether an action is unfinished, so that accepting the passage would lose it. */
     busy: () => marking.busy,
     focus,
+    /** The span of the lines that are in sight with their tags, or null. */
+    inSight: () => view.inSight(),
+    /** The first character of the passage, or of a mention that runs on after it, that lies in none of these spans. */
+    firstOutside: (spans) => view.firstOutside(spans),
+    /** Scroll a character's line to the top, and return the line's span. */
+    scrollToLine: (character) => view.scrollToLine(character),
+    /** Scroll a page forward (1) or back (-1). */
+    turnPage: (step) => view.turnPage(step),
     /**
      * An editor hears keys while it has the focus, and those that it uses go no further. For it to
      * hear them anywhere: document.addEventListener("keydown", editor.handleKey).
