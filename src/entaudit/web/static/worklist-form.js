@@ -1,6 +1,7 @@
 // An error beside the links of its form: the lead fixes all of them, the ticked ones, or none.
 
 import { $, fill, h } from "./dom.js";
+import { formatted } from "./markup.js";
 import { count, isError, plural } from "./words.js";
 import { FIX, act, button, chooseReplacement, draftOf, get, linkItem, load, named, replacementRow, showView } from "./worklist-parts.js";
 
@@ -32,7 +33,7 @@ function firstTicks() {
 function showDetail() {
   showView(
     error,
-    h("p", { class: "headline" }, error.mention, " ", error.label && h("span", { class: "tag" }, error.label)),
+    h("p", { class: "headline" }, formatted(error.mention), " ", error.label && h("span", { class: "tag" }, error.label)),
     h("p", {}, h("span", { class: "muted" }, "Linked to "), named(error.concept)),
     replacementRow(replacement, choose),
     !error.verdict && Object.keys(error.fixed).length > 0 && h("p", { id: "unfounded", class: "banner warn" },

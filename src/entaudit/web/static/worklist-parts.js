@@ -2,7 +2,7 @@
 
 import { auditId, call } from "./api.js";
 import { $, fill, h, showAlert } from "./dom.js";
-import { marked } from "./link.js";
+import { marked } from "./markup.js";
 import { letters, send } from "./outbox.js";
 import { NO_CONCEPT, chooseConcept } from "./search.js";
 import { count, plural, verdictTag } from "./words.js";

@@ -1,6 +1,7 @@
 // The lead looks at the errors, by form or by concept, and confirms which links to fix.
 
 import { $, fill, h } from "./dom.js";
+import { formatted } from "./markup.js";
 import { onChange } from "./outbox.js";
 import { count, plural, verdictTag } from "./words.js";
 import { openConcept } from "./worklist-concept.js";
@@ -35,9 +36,9 @@ function listItem({ link_id, mention, verdict, concept, forms, links, impact, st
   return h("li", {}, h(
     "button",
     { type: "button", "data-id": link_id, click: () => load((isLatest) => open(link_id, isLatest)) },
-    h("b", {}, byConcept() ? name : mention),
+    h("b", {}, byConcept() ? name : formatted(mention)),
     h("span", { class: "tags" }, tags.length ? tags : verdict && verdictTag(verdict)),
-    h("small", { class: "muted" }, byConcept() ? [mention, forms > 1 && ` and ${plural(forms - 1, "other form")}`] : name),
+    h("small", { class: "muted" }, byConcept() ? [formatted(mention), forms > 1 && ` and ${plural(forms - 1, "other form")}`] : name),
     h("small", { class: "muted" }, plural(links, "link"), impact !== null && ` · ${count(impact)}`),
   ));
 }
