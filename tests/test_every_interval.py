@@ -13,6 +13,7 @@ from benchmarks.intervals.links import ROUNDS
 from benchmarks.intervals.scenarios import SIMULATED
 from entaudit.web.access import Access
 from entaudit.web.app import create_app
+from tests.passages import Expert, simulated_output
 
 SCENARIOS = {name: build for named in SIMULATED.values() for name, build in named.items()}
 LINK_AUDITS = [
@@ -81,6 +82,34 @@ def test_the_benchmark_replays_just_what_an_audit_of_links_shows(name, tmp_path)
             assert bounds == pytest.approx(replayed[path][:2]), path
 
 
+def kinds_of(paths):
+    """The paths without the names of their labels, which differ from corpus to corpus."""
+    return {re.sub(r"labels(\[.*?]|\.\w+)", "labels[]", path) for path in paths}
+
+
+def test_the_benchmark_replays_each_kind_of_interval_of_an_audit_of_passages(tmp_path):
+    ours, gold = simulated_output(tmp_path, documents=40)
+    settings = entaudit.Settings(margin=0.12)
+    with entaudit.create_audit(tmp_path / "audit", ours, settings, recall=True) as audit:
+        Expert(audit, gold).finish()
+        shown = dict(everything_shown(audit, tmp_path))
+    replayed = SCENARIOS["recall, simulated: long passages"]().replay(0)
+    assert shown.pop("overall") == shown["recall"]
+    shown = [re.sub(r"history\[\d+]", "history[0]", path) for path in shown]
+    assert kinds_of(shown) - kinds_of(replayed) == set()
+
+
+@pytest.mark.parametrize("command", ["score", "ner score"])
+def test_the_benchmark_replays_each_interval_of_a_score(command, cli, tmp_path):
+    ours, gold = simulated_output(tmp_path, documents=10)
+    printed = cli(*command.split(), gold, ours, "--against", gold, "--json")
+    shown = dict(intervals_in(json.loads(printed.out)))
+    replayed = SCENARIOS["score, simulated: 12 documents"]().replay(0)
+    same_as = {"overall": "intervals.f1", "against": "against.difference"}
+    assert {"overall", "against"} <= shown.keys()
+    assert {same_as.get(path, path) for path in shown} <= replayed.keys()
+
+
 @pytest.mark.parametrize(("path", "name"), OF_THE_WORK.items())
 def test_the_intervals_of_the_work_have_scenarios_of_their_own(path, name):
     assert path in SCENARIOS[name]().replay(0)
@@ -98,6 +127,8 @@ QUICK = {
     "35 mended and 1 broken": 100,
     "12 links added": 200,
     "a cut-off, five scores": 150,
+    "recall, simulated: long passages": 200,
+    "score, simulated: 12 documents": 200,
     "20 shared links": 2000,
 }
 

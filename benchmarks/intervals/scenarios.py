@@ -1,7 +1,9 @@
 """The scenarios, by question. Each is built only when it is called."""
 
-from benchmarks import DATA
-from benchmarks.intervals import corpora
+from functools import partial
+
+from benchmarks import DATA, recall_intervals
+from benchmarks.intervals import Shown, corpora
 from benchmarks.intervals.annotators import RandomOrder, TwoAnnotators
 from benchmarks.intervals.corpora import changed, easiest, simulated
 from benchmarks.intervals.links import LinkAudit
@@ -28,6 +30,25 @@ def against_audit(earlier, **changes):
 
 def cut_off(at_least, links=300):
     return {"cut_off": "score", "at_least": at_least, "links": links}
+
+
+class Passages:
+    """One of the scenarios of `recall_intervals`, which keep their true values apart."""
+
+    def __init__(self, build):
+        self._scenario = build()
+
+    def replay(self, seed):
+        found, truth = self._scenario.replay(seed), self._scenario.truth
+        return {name: Shown(each.low, each.high, truth[name]) for name, each in found.items()}
+
+
+def of_passages(prefix, *, real):
+    return {
+        name: partial(Passages, build)
+        for name, build in recall_intervals.scenarios().items()
+        if name.startswith(prefix) and real != ("simulated" in name)
+    }
 
 
 MANY = {"mended": 150, "broken": 60, "added": 100, "removed": 40}
@@ -110,6 +131,8 @@ SIMULATED = {
         ),
         "a cut-off, 250 links": lambda: LinkAudit(simulated(250, 0.9), cut_off(0.95, 200)),
     },
+    "Recall": of_passages("recall", real=False),
+    "Scores": of_passages(("score", "ner score"), real=False),
     "Annotators": {
         "20 shared links": lambda: TwoAnnotators(20, 0.15, 0.02),
         "200 shared links": lambda: TwoAnnotators(200, 0.06, 0.03),
@@ -117,6 +140,8 @@ SIMULATED = {
     },
 }
 REAL = {
+    "Recall": of_passages("recall", real=True),
+    "Scores": of_passages("score", real=True),
     "Accuracy": {
         "`hipe2020_team2`": lambda: LinkAudit(
             corpora.read(DATA / "populations" / "hipe2020_team2.csv")

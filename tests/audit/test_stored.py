@@ -130,7 +130,8 @@ def test_a_stored_audit_shows_what_it_showed(archives, tmp_path, retuned, versio
 def test_a_stored_audit_of_passages_shows_what_it_showed(archives, retuned):
     retuned()
     with Audit(archives / "3" / "passages") as audit:
-        assert_holds(audit.status().to_json(), shown(archives / "3")["passages"])
+        then = shown(archives / "3")["passages"]
+        assert_holds(audit.status().to_json(), then, widened=says_widened(audit))
 
 
 @pytest.mark.parametrize("name", RECALL)
@@ -138,7 +139,7 @@ def test_an_audit_of_passages_from_0_2_0_shows_what_it_showed(archives, tmp_path
     retuned()
     then = shown(archives / "0.2.0")["recall"][name]
     with Audit(shutil.copytree(archives / "0.2.0" / name, tmp_path / name)) as audit:
-        assert_holds(audit.status().to_json(), then["status"])
+        assert_holds(audit.status().to_json(), then["status"], widened=says_widened(audit))
         assert [passage.passage_id for passage in audit.next_passages()] == then["next"]
         assert len(audit.verdicts()) == then["verdicts"]
 

@@ -30,10 +30,8 @@ from entaudit.sampling.frame import Floats, Ints, Numbers
 from entaudit.sampling.levels import Hint
 from entaudit.sampling.questions.cut_off import CutOffPoint
 from entaudit.sampling.questions.hinted import takes_hints
-from entaudit.sampling.questions.recall import FIGURES
 from entaudit.sampling.replay import Performance
 from entaudit.sampling.settings import Settings
-from entaudit.scoring.counts import Counts
 from entaudit.wording import target
 
 _NAMES_ONLY = Hints()
@@ -161,16 +159,19 @@ def _of_recall(
         raise UsageError("a replay of `recall` needs `gold`: the true mentions of the documents")
     with replaying.passages_of(source, reading, progress) as read:
         counts = replaying.true_counts(read, gold, progress)
+        if "recall" not in (truths := replaying.true_figures(counts)):
+            raise UsageError("`gold` has no mention in these passages, so recall is undefined")
         found = replaying.replayed(read, counts, [settings], replays, reading, hints, progress)
-    truth, margin = (
-        Counts(*counts.sum(axis=0).tolist()),
-        None if settings.hours else settings.margin,
-    )
     return Simulation(
-        *(truth.recall, read.summary.mentions, settings.confidence, margin, settings.hours, cost),
+        truth=truths["recall"],
+        links=read.summary.mentions,
+        confidence=settings.confidence,
+        margin=None if settings.hours else settings.margin,
+        hours=settings.hours,
+        cost=cost,
         designs=found,
         measure="recall",
-        truths={name: getattr(truth, name) for name in FIGURES},
+        truths=truths,
         words_per_minute=reading.words_per_minute,
     )
 
