@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -104,6 +105,12 @@ class Hinter:
                 announce=hints.announce,
             )
         return found
+
+    def without_model(self) -> "Hinter":
+        """With the hints that cost no request."""
+        other = copy(self)
+        other.hints = replace(self.hints, judge=None)
+        return other
 
     def of_other(self, theirs: Snapshot) -> "Hinter":
         """For the output that the corpus is compared with, which may lack its columns."""

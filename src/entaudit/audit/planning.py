@@ -1,16 +1,14 @@
 """Forecast what an audit would cost, by replaying it on verdicts made up from a guess."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
-
-import numpy as np
 
 from entaudit.audit.asking import Asker, check_settings
 from entaudit.audit.combinations import check_plan
 from entaudit.audit.comparison import Sides
 from entaudit.audit.freezing import other_output, pooled
-from entaudit.audit.hinting import Hinter
+from entaudit.audit.guessing import GuessedHints, guessed_judge
 from entaudit.audit.recall import asking as passages
 from entaudit.audit.recall import replaying
 from entaudit.audit.recall.asking import Reading
@@ -19,14 +17,13 @@ from entaudit.corpus.pool import on_cluster
 from entaudit.corpus.source import Corpus, Source, source_of
 from entaudit.errors import UsageError
 from entaudit.files.data_frames import TableLike
-from entaudit.hints.columns import column_hint
 from entaudit.hints.spec import Hints
 from entaudit.progress import Progress, silent
 from entaudit.sampling import oracles
 from entaudit.sampling.choices import Design, Interval
 from entaudit.sampling.cost import PAPER_COST, Cost
-from entaudit.sampling.frame import Ints
-from entaudit.sampling.levels import Hint, ranks_of
+from entaudit.sampling.frame import Floats, Ints
+from entaudit.sampling.levels import ranks_of
 from entaudit.sampling.questions.hinted import takes_hints
 from entaudit.sampling.replay import Performance
 from entaudit.sampling.settings import Settings
@@ -34,8 +31,8 @@ from entaudit.sampling.settings import Settings
 DESIGNS = (Design.SPREAD, Design.SRS, Design.TWCS)
 MARGINS = (0.1, 0.05, 0.03, 0.02)
 HOURS = (1.0, 4.0, 8.0)
-USUAL_HINT = 0.8
-"""The AUC that `plan` assumes of a hint, or of the score to cut off by."""
+USUAL_HINTS = (0.8, 0.65, 0.9)
+"""The AUCs that replays take in turn for a hint, or a score to cut off by, if none is guessed."""
 _NAMES_ONLY = Hints()
 
 
@@ -103,13 +100,11 @@ def plan(
 ) -> Plan:
     """Forecast audits of a corpus by replaying them on verdicts made up at a guessed accuracy.
 
-    `hint_quality` is a guess at the hints' AUC. A simulated score of that quality stands in for
-    them, so no model is asked. A comparison is forecast without hints, at a guessed `difference`.
+    `hint_quality` is a guess at the hints' AUC, which the made-up verdicts then bear out. A
+    simulated score stands in for a model, which is not asked.
+    A comparison is forecast without hints, at a guessed `difference`.
     With `recall`, the `accuracy` is the guess at both precision and recall.
     """
-    stated_quality = hint_quality
-    if hint_quality is None and (hints.asked_for or cut_off):
-        hint_quality = USUAL_HINT
     if hint_quality is not None and not 0.5 <= hint_quality <= 1:
         raise UsageError(f"`hint_quality` is an AUC, from 0.5 to 1, not {hint_quality:g}")
     check_replays(replays)
@@ -140,14 +135,14 @@ def plan(
         for budget in hours or ()
         for design, count in pairs
     ]
-    chosen, hint_quality = [*takes, *buys], None if versus else hint_quality
+    chosen = [*takes, *buys]
     check_plan(
         source,
         chosen,
         recall=bool(recall),
         compared=versus is not None,
         hints=hints,
-        hint_quality=stated_quality,
+        hint_quality=hint_quality,
         cost=cost,
     )
     if recall:
@@ -168,14 +163,7 @@ def plan(
     if isinstance(source, Source):
         source = pooled(source, chosen, hints, versus=versus)
     with asker_of(source, versus, hints, "", progress) as asker:
-        for name in hints.column_names:  # only to refuse an unknown column
-            column_hint(asker.hinter.snapshot, name, np.arange(1))
-
-        def guessed(hinter: Hinter, pool: Ints) -> dict[str, Hint]:
-            return {"": Hint(oracles.guessed_hint(hinter.frame, pool))} if hint_quality else {}
-
-        asker.hints_of = guessed
-        judge = _guessing(asker, accuracy, difference, hint_quality or 0.5, cut_off)
+        judge, hint_quality = _guessing(asker, chosen, accuracy, difference, hint_quality)
         found = [
             _forecast(*each) for each in replayed(asker, judge, accuracy, chosen, replays, cost)
         ]
@@ -191,14 +179,29 @@ def plan(
 
 
 def _guessing(
-    asker: Asker, accuracy: float, difference: float, auc: float, cut_off: str | None
-) -> oracles.Oracle:
+    asker: Asker,
+    chosen: Sequence[Settings],
+    accuracy: float,
+    difference: float,
+    hint_quality: float | None,
+) -> tuple[oracles.Oracle, float | None]:
+    """A judge who makes verdicts up, and the AUC taken for any hints, which the asker is given."""
     frame, comparison = asker.hinter.frame, asker.comparison
+    asker.hints_of = lambda hinter, pool: {}
     if comparison:
         links = frame.links, comparison.sides.links
-        return oracles.guessed_sides(comparison.units, *links, accuracy, difference)
-    ranks = (1 + ranks_of(asker.scores(cut_off))) / 2 if cut_off else None
-    return oracles.guessed(frame, accuracy, auc, ranks)
+        return oracles.guessed_sides(comparison.units, *links, accuracy, difference), None
+    ranks: Callable[[Ints], Floats] | None = None
+    if chosen and (column := chosen[0].cut_off):
+        ranks = ((1 + ranks_of(asker.scores(column))) / 2).take
+    elif any(map(takes_hints, chosen)):
+        hints = GuessedHints(asker.hinter, chosen[0].seed, at_least_one=hint_quality is not None)
+        if hints:
+            asker.hints_of, ranks = hints.values, hints.ranks()
+    if ranks is None:
+        return oracles.guessed(frame, accuracy), None
+    aucs = USUAL_HINTS if hint_quality is None else [hint_quality]
+    return guessed_judge(frame, accuracy, aucs, ranks), aucs[0]
 
 
 def _forecast(settings: Settings, found: Performance) -> Forecast:

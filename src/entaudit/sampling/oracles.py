@@ -1,10 +1,10 @@
 """Judges for replays: one who knows every verdict, and some who make verdicts up."""
 
-import math
-from bisect import bisect_left
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from entaudit.sampling.frame import Floats, Frame, Ints, Numbers, owner
@@ -15,6 +15,8 @@ from entaudit.sampling.units import Units, scrambled
 WHOLE_GROUPS = 0.75
 """The share of groups that `guessed` makes right or wrong as a whole."""
 
+_CALIBRATED_ON, _STEEPEST, _NEARLY = 5000, 30.0, 0.98
+
 Oracle = Callable[[int, Ints], Numbers]
 """Gives the outcome of the link at each position, in the replay with this seed."""
 
@@ -24,25 +26,31 @@ def known(correct: Numbers) -> Oracle:
     return lambda seed, position: correct[position]
 
 
-def guessed(frame: Frame, accuracy: float, auc: float = 0.5, ranks: Floats | None = None) -> Oracle:
+def guessed(
+    frame: Frame,
+    accuracy: float,
+    auc: float = 0.5,
+    ranks: Callable[[Ints], Floats] | None = None,
+) -> Oracle:
     """A judge who makes outcomes up, afresh for each seed, as linkers tend to err.
 
     A linker mostly treats a form alike everywhere, so most groups are right or wrong as a whole.
     The links' `ranks` between 0 and 1, or else `guessed_hint`, predict the outcomes with about
-    this `auc`.
+    this `auc`, or as nearly as their ties allow.
     """
-    threshold, correlation = ndtri(accuracy), _correlation(accuracy, auc)
+    ranks = ranks or partial(guessed_hint, frame)
+    slope, intercept = 0.0, float(ndtri(accuracy))
+    if auc > 0.5 and 0 < accuracy < 1:
+        some = np.linspace(0, frame.links - 1, min(frame.links, _CALIBRATED_ON)).astype(np.int64)
+        slope, intercept = _probit(ndtri(ranks(some)), accuracy, auc)
 
     def judge(seed: int, position: Ints) -> Numbers:
         group = owner(frame.group_edges, position)
         whole = _uniform(3 * group, seed) < WHOLE_GROUPS
         luck = _uniform(np.where(whole, 3 * group + 1, 3 * position + 2), seed)
-        if not correlation:
+        if not slope:
             return luck < accuracy
-        hinted = correlation * ndtri(
-            guessed_hint(frame, position) if ranks is None else ranks[position]
-        )
-        correct: Numbers = math.sqrt(1 - correlation**2) * ndtri(luck) - hinted < threshold
+        correct: Numbers = luck < ndtr(intercept + slope * ndtri(ranks(position)))
         return correct
 
     return judge
@@ -83,17 +91,31 @@ def guessed_hint(frame: Frame, position: Ints) -> Floats:
     return _uniform(-1 - owner(frame.group_edges, position), 0)
 
 
-def _correlation(accuracy: float, auc: float) -> float:
-    """Between a normal score and a normal variable that decides the verdict, for this AUC."""
-    scores = ndtri((np.arange(1000) + 0.5) / 1000)
+def _probit(scores: Floats, accuracy: float, auc: float) -> tuple[float, float]:
+    """The slope and intercept at which links with these scores have this accuracy and AUC.
 
-    def reaches(per_mille: int) -> bool:
-        rho = per_mille / 1000
-        right = ndtr((ndtri(accuracy) + rho * scores) / math.sqrt(1 - rho**2))
-        above = right @ ((1 - right).cumsum() - (1 - right) / 2)
-        return bool(above >= auc * right.sum() * (1 - right).sum() - 1e-6)
+    The slope is negative if ties let low scores predict better, as with a flag on a few links.
+    """
+    values, counts = np.unique(scores, return_counts=True)
+    shares = counts / counts.sum()
 
-    return bisect_left(range(999), True, key=reaches) / 1000
+    def intercept_at(slope: float) -> float:
+        reach = 10 + abs(slope) * np.abs(values).max()
+        return float(brentq(lambda a: shares @ ndtr(a + slope * values) - accuracy, -reach, reach))
+
+    def auc_at(slope: float) -> float:
+        right = shares * ndtr(intercept_at(slope) + slope * values)
+        wrong = shares - right
+        rising = float(right @ (wrong.cumsum() - wrong / 2) / (right.sum() * wrong.sum()))
+        return rising if slope >= 0 else 1 - rising
+
+    steepest = -_STEEPEST if auc_at(-_STEEPEST) > auc_at(_STEEPEST) + 0.05 else _STEEPEST
+    # A hint with few values seldom gets all the way to the best that its ties allow.
+    auc = min(auc, 0.5 + _NEARLY * (auc_at(steepest) - 0.5))
+    slope = 0.0
+    if auc > 0.5 + 1e-6:
+        slope = float(brentq(lambda slope: auc_at(slope) - auc, 0, steepest, xtol=1e-3))
+    return slope, intercept_at(slope)
 
 
 def _uniform(keys: Ints, seed: int) -> Floats:
