@@ -1,8 +1,11 @@
 """Forecast what an audit would cost, by replaying it on verdicts made up from a guess."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
+
+from scipy.special import ndtri
 
 from entaudit.audit.asking import Asker, check_settings
 from entaudit.audit.combinations import check_plan
@@ -31,8 +34,10 @@ from entaudit.sampling.settings import Settings
 DESIGNS = (Design.SPREAD, Design.SRS, Design.TWCS)
 MARGINS = (0.1, 0.05, 0.03, 0.02)
 HOURS = (1.0, 4.0, 8.0)
-USUAL_HINTS = (0.8, 0.65, 0.9)
+USUAL_HINTS = (0.8, 0.6, 0.93)
 """The AUCs that replays take in turn for a hint, or a score to cut off by, if none is guessed."""
+MODEL_ERROR = 0.18
+"""About how far, as a share, the mean cost on made-up verdicts is from that on real ones."""
 _NAMES_ONLY = Hints()
 
 
@@ -44,6 +49,8 @@ class Forecast:
     interval: Interval
     margin: float
     links: float
+    links_range: tuple[float, float]
+    """Nine audits in ten take a number of links between these."""
     hours: float
     long_hours: float
     """Nine audits in ten take no longer."""
@@ -152,7 +159,7 @@ def plan(
         with replaying.passages_of(source, reading, progress) as read:
             counts = replaying.guessed_counts(read.features(), accuracy, seed)
             results = replaying.replayed(read, counts, chosen, replays, reading, hints, progress)
-        found = list(map(_forecast, chosen, results))
+        found = [_forecast(*each, len(read)) for each in zip(chosen, results, strict=True)]
         return Plan(
             *(accuracy, read.summary.mentions, confidence, cost),
             *(found[: len(takes)], found[len(takes) :], None, 0),
@@ -164,9 +171,10 @@ def plan(
         source = pooled(source, chosen, hints, versus=versus)
     with asker_of(source, versus, hints, "", progress) as asker:
         judge, hint_quality = _guessing(asker, chosen, accuracy, difference, hint_quality)
-        found = [
-            _forecast(*each) for each in replayed(asker, judge, accuracy, chosen, replays, cost)
-        ]
+        replayed_each = replayed(asker, judge, accuracy, chosen, replays, cost)
+        unknown = asker.totals.whole.links - len(asker.hinter.known_positions)
+        unknown += asker.comparison.sides.links if asker.comparison else 0
+        found = [_forecast(*each, unknown) for each in replayed_each]
     known, sides = (
         len(asker.hinter.known_positions),
         asker.comparison.sides if asker.comparison else None,
@@ -204,10 +212,30 @@ def _guessing(
     return guessed_judge(frame, accuracy, aucs, ranks), aucs[0]
 
 
-def _forecast(settings: Settings, found: Performance) -> Forecast:
-    margin = settings.margin if settings.hours is settings.links is None else found.margin
+def _forecast(settings: Settings, found: Performance, most_links: int) -> Forecast:
+    """The means over the replays, with ranges that allow for the verdicts' being made up."""
+    # Simple random sampling does not care how errors are spread, so its replays are true to life.
+    doubt = 0 if settings.design == Design.SRS else MODEL_ERROR
+
+    def widened(quantile: float, mean: float, level: float) -> float:
+        if not (mean and quantile):
+            return quantile
+        distance = math.hypot(math.log(quantile / mean), doubt * ndtri(level))
+        return mean * math.exp(math.copysign(distance, level - 0.5))
+
+    fewest, most = found.links_range
+    most = min(widened(most, found.links, 0.95), settings.links or math.inf, most_links)
     return Forecast(
-        *(found.design, found.interval, margin, found.links),
-        *(found.minutes / 60, found.long_minutes / 60, found.caveat),
-        *(found.passed, found.failed, found.kept, found.words),
+        design=found.design,
+        interval=found.interval,
+        margin=settings.margin if settings.hours is settings.links is None else found.margin,
+        links=found.links,
+        links_range=(widened(fewest, found.links, 0.05), most),
+        hours=found.minutes / 60,
+        long_hours=widened(found.long_minutes, found.minutes, 0.9) / 60,
+        caveat=found.caveat,
+        passed=found.passed,
+        failed=found.failed,
+        kept=found.kept,
+        words=found.words,
     )

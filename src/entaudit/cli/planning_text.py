@@ -63,12 +63,13 @@ def plan_text(result: "Plan") -> Text:
         yield f"The difference is guessed to be {signed(result.difference)}."
     if result.margins:
         yield "\nWhat a margin takes:" if result.margins[0].kept is None else "\nThe search:"
-        yield _forecasts(result.margins, "Margin", "Design", "Links", "Hours", "9 in 10 within")
+        columns = "Margin", "Design", "Links", "9 in 10 take", "Hours", "9 in 10 within"
+        yield _forecasts(result.margins, *columns)
     if result.budgets:
         yield "What hours buy:"
         yield _forecasts(result.budgets, "Hours", "Design", "Links", "Margin")
     if result.hint_quality:
-        yield f"Hints and scores are taken to have an AUC of {result.hint_quality:g}."
+        yield f"Hints and scores are taken to have an AUC of about {result.hint_quality:g}."
     yield "These are means over audits replayed on simulated verdicts."
     yield _times(result)
     yield from dict.fromkeys(forecast.caveat for forecast in result.margins)
@@ -80,6 +81,7 @@ def _forecasts(forecasts: "list[Forecast]", *columns: str) -> Table:
             "Margin": f"±{f.margin:g}" if columns[0] == "Margin" else f"±{decimal(f.margin)}",
             "Design": f.design,
             "Links": f"{round(f.links):,}",
+            "9 in 10 take": " to ".join(f"{round(links):,}" for links in f.links_range),
             "Hours": decimal(f.hours, 1),
             "9 in 10 within": decimal(f.long_hours, 1),
             **_endings(f),
