@@ -2,7 +2,7 @@
 
     python -m benchmarks.questions [--replays 4000] [--keep FOLDER] [TABLE ...]
 
-Exits with 1 if a target is missed. All tables take about twenty minutes on one core.
+Exits with 1 if a target is missed. All tables take about half an hour on one core.
 """
 
 import sys
@@ -20,6 +20,7 @@ from entaudit.audit.simulation import truth_in
 from entaudit.files.writing import scratch
 from entaudit.progress import silent
 from entaudit.sampling.oracles import known
+from entaudit.sampling.questions.cut_off import by_score
 from entaudit.sampling.replay import replays
 
 PAIRS = ("spaccc_syncabel", "quaero_emea_syncabel", "wiki8_blink_llm")
@@ -205,6 +206,76 @@ def cut_offs(bench):
     bench.publish("cut_offs", table(header, rows), mean)
 
 
+def promises(bench):
+    """Where a cut-off's promise is hardest to keep, and where a search could be unfair."""
+    corpus = links(PAIRS[0])
+    corpus["score"] = rank = np.random.default_rng(1).random(len(corpus))
+    just_below, bad_top = along(corpus, 0.8998), along(corpus, np.where(rank > 0.9, 0.65, 0.97))
+    bad_ends = along(corpus, np.where(abs(rank - 0.5) > 0.45, 0.65, 0.97))
+    tagme = links("aidab_tagme")
+    cases = {
+        f"{name}, 3/4 of the correct links known": (links(name), SCORES[name], 0.95, "known")
+        for name in ("spaccc_syncabel", "aidab_tagme")
+    }
+    cases |= {
+        "aidab_tagme, scores negated": (
+            tagme.assign(score=-pd.to_numeric(tagme.score)),
+            "score",
+            0.9,
+        ),
+        "0.8998 at every score (simulated)": (just_below, "score", 0.9),
+        "The same, tried again if none is found": (just_below, "score", 0.9, "again"),
+        "The top tenth 0.65, the rest 0.97 (simulated)": (bad_top, "score", 0.9),
+        "Both ends 0.65, the rest 0.97 (simulated)": (bad_ends, "score", 0.9),
+    }
+    rows = []
+    for name, case in cases.items():
+        held, kept, unfair = bench.once(name, lambda case=case: searched(bench.count, *case))
+        bench.check(f"the promise holds 0.94 on {name}", held >= 0.94)
+        bench.check(f"{name}: all is kept if its interval lies above the promise", unfair == 0)
+        rows.append((name, case[2], held, kept))
+    bench.publish("promises", table(("Cut-off", "At least", "Promise held", "Kept"), rows))
+
+
+def along(frame, accuracy):
+    """Simulated verdicts that keep to each link's `accuracy` all the way down the scores."""
+    order, correct = np.argsort(-frame.score.to_numpy()), np.empty(len(frame), int)
+    expected = np.broadcast_to(accuracy, len(frame))[order].cumsum()
+    correct[order] = np.diff(np.floor(expected), prepend=0)
+    return frame.assign(correct=correct)
+
+
+def searched(count, corpus, column, at_least, way=None):
+    """How often the promise held, the share kept, and how often keeping all was wrongly denied."""
+    with scratch() as folder:
+        corpus.to_csv(folder / "links.csv", index=False)
+        with asker_of(folder / "links.csv", None, entaudit.Hints(), "", silent) as asker:
+            frame, scores = asker.hinter.frame, asker.scores(column)
+            correct = truth_in(asker.hinter.snapshot, "correct")
+    settings, given = entaudit.Settings(cut_off=column, at_least=at_least), np.arange(0)
+    if way == "known":
+        right = np.flatnonzero(correct)
+        commonest = np.argsort(-frame.sizes.repeat(frame.sizes)[right], kind="stable")
+        given = right[commonest][: len(right) * 3 // 4]
+
+    def search(given, attempt):
+        others = np.setdiff1d(np.arange(frame.links), given)
+        return by_score(settings, frame, scores, others, np.sort(given), attempt=attempt)
+
+    rows = []
+    for seed, run in enumerate(replays(search(given, 1), frame, known(correct), range(count))):
+        point = run.evidence.question.chosen(run.evidence)
+        if way == "again" and point is None:
+            (run,) = replays(search(run.evidence.counted(), 2), frame, known(correct), [seed])
+            point = run.evidence.question.chosen(run.evidence)
+        kept = np.zeros(frame.links, bool)
+        if point:
+            kept = scores <= point.score if point.lower_is_better else scores >= point.score
+        held = correct[kept].sum() >= at_least * kept.sum() - 1e-9
+        rows.append((held, kept.mean(), run.overall.low >= at_least and not kept.all()))
+    return np.mean(rows, axis=0).tolist()
+
+
 def weights(bench):
     corpus, random = links("aidab_aida2011"), np.random.default_rng(0)
     right = corpus.correct.astype(int).to_numpy()
@@ -227,4 +298,4 @@ def weights(bench):
 
 
 if __name__ == "__main__":
-    sys.exit(int(coverage.main(comparisons, beside, thresholds, cut_offs, weights)))
+    sys.exit(int(coverage.main(comparisons, beside, thresholds, cut_offs, promises, weights)))

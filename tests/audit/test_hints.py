@@ -48,7 +48,7 @@ def hinted(tmp_path):
     return audit_of(tmp_path, ROWS, hints=Hints("score"))
 
 
-def test_a_score_saves_verdicts_and_the_report_says_so(tmp_path):
+def test_a_score_saves_verdicts_and_the_report_claims_no_figure_for_that(tmp_path):
     rows = [
         {"mention": f"m{n}", "concept": r["concept"], "score": r["score"]}
         for n, r in enumerate(ROWS)
@@ -64,9 +64,9 @@ def test_a_score_saves_verdicts_and_the_report_says_so(tmp_path):
     [hint] = found["hinting"]["hints"]
     assert (hint["name"], hint["blank"]) == ("the column score", pytest.approx(0.04))
     assert hint["auc"] == pytest.approx(0.983, abs=0.04)  # Φ(3 / √2)
-    assert found["hinting"]["unhinted_links"] == pytest.approx(more, rel=0.25)
+    assert set(found["hinting"]) == {"hints", "levels", "pool", "links"}
     assert "unequal probabilities" in found["methods"]
-    assert "They saved about" in render(hinted.state(), ".md")
+    assert "saved" not in render(hinted.state(), ".md")
     assert found["kinds"]["wrong"]["estimate"] == pytest.approx(1 - found["estimate"])
     assert report(plain)["hinting"] is None
 

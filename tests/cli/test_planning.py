@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -137,3 +138,23 @@ def test_plan_needs_no_verdicts_and_its_two_tables_agree(cli, tmp_path):
 def test_plan_compares_several_designs_and_margins_by_default(cli, corpus):
     out = cli("plan", corpus, "--replays", 2).out
     assert all(word in out for word in ("spread", "srs", "twcs", "±0.02", "±0.1", "hours buy"))
+
+
+def test_plan_forecasts_a_yes_or_no_hint_as_such(cli, tmp_path):
+    """The simulated flag says no to 90% of the errors and to 4% of the other links."""
+    rng = random.Random(0)
+    rows = [
+        row | {"agrees": "yes" if rng.random() < (0.96 if row["correct"] else 0.1) else "no"}
+        for row in simulated_links(4000, accuracy=0.75)
+    ]
+    path = write_csv(tmp_path / "a.csv", rows)
+    options = ("--hint", "agrees", "--design", "spread", "--margin", 0.04)
+    replayed = result(cli, "simulate", path, "--truth", "correct", "--replays", 40, *options)
+    guesses = ("--accuracy", 0.75, "--hint-quality", 0.93, "--replays", 40)
+    (real,), (planned,) = (
+        replayed["designs"],
+        result(cli, "plan", path, *guesses, *options)["margins"],
+    )
+    assert planned["links"] == pytest.approx(real["links"], rel=0.15)
+    assert planned["links_range"][0] < real["links"] < planned["links_range"][1]
+    assert planned["long_hours"] > real["minutes"] / 60

@@ -156,7 +156,8 @@ class Asker:
         if self._can_hint(settings, comparison.sides.differing):
             units, hints = self._levelled
         totals = units.totals(len(comparison.spans))._asdict()
-        question = Difference(settings, frame.totals, totals, comparison.spans)
+        all_known = len(units.position) > 0 and units.are_all_among(self._settled)
+        question = Difference(settings, frame.totals, totals, comparison.spans, all_known)
         return Asked(question, UnitFrame(frame, units), hints)
 
     def _can_hint(self, settings: Settings, units: int) -> bool:

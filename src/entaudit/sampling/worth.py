@@ -1,17 +1,15 @@
-"""How good each hint turned out, and about how many verdicts the hints saved."""
+"""How good each hint turned out."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from entaudit.sampling import intervals
 from entaudit.sampling.draws import CORRECT, UNDECIDED
 from entaudit.sampling.evidence import Evidence
 from entaudit.sampling.frame import Floats, Ints
 from entaudit.sampling.levels import Hint
 from entaudit.sampling.questions.hinted import Hinted
-from entaudit.sampling.stratified import design_effect
 
 
 @dataclass(frozen=True)
@@ -32,16 +30,14 @@ class Hinting:
     """The links that the hints were worked out for, if those are a random part of the corpus."""
     links: int
     """The counted links that somebody had to judge."""
-    unhinted_links: int | None
-    """About how many the same margin would have taken with no hint and no known verdict."""
 
 
 def hinting(evidence: Evidence, pool: Ints, hints: Mapping[str, Hint]) -> Hinting | None:
-    question, now = evidence.question, evidence.latest
+    question = evidence.question
     if not isinstance(question, Hinted):
         return None
     if not question.levels:
-        return Hinting([], 0, None, 0, None)
+        return Hinting([], 0, None, 0)
     positions, outcomes, weights = [], [], []
     for sample, depth in zip(evidence.samples[: question.levels], evidence.depths, strict=False):
         rows = sample.rows(depth)
@@ -69,16 +65,8 @@ def hinting(evidence: Evidence, pool: Ints, hints: Mapping[str, Hint]) -> Hintin
         )
         for name, hint in hints.items()
     ]
-    settings, corpus, unhinted = question.settings, question.totals.whole.links, None
-    if now and 0.001 <= now.margin < 0.5 and not any(depth.deeper for depth in evidence.depths):
-        kind = settings.interval, settings.confidence, now.margin, settings.tuning
-        seen = [
-            (w, m) for w, m in zip(question.weights(None)[0], evidence.means(), strict=True) if m
-        ]
-        size = intervals.size_needed(*kind)(min(now.estimate, 1 - now.estimate))
-        unhinted = round(1 / (1 / (size * design_effect(seen, settings)[0]) + 1 / corpus))
     pooled = question.pool if np.isfinite(question.weights(None)[1]) else None
-    return Hinting(worths, question.levels, pooled, len(position), unhinted)
+    return Hinting(worths, question.levels, pooled, len(position))
 
 
 def auc(hint: Hint, correct: Floats, weight: Floats) -> float | None:
