@@ -45,7 +45,7 @@ OPTIONS = {
     "--seed": "7",
     "--strata": "site",
     "--hint": "score",
-    "--second": "other.csv",
+    "--second": "gold.csv",
     "--judge": "model --endpoint URL",
     "--endpoint": "URL",
     "--no-hints": "",
@@ -68,7 +68,7 @@ OF_FILES = {
     *("--documents", "--concepts", "--lookup", "--nil", "--format", "--column", "--encoding"),
     *("--after", "--chart", "--force", "--json"),
 }
-# These ask for what the question does anyway.
+# These ask for what the question does anyway. So does --no-hints in a forecast of links.
 ALREADY_SO = {
     "--interval": {"comparison", "recall", "srs", "budget", "cut-off", "weighted"},
     "--no-hints": {"srs", "cut-off"},
@@ -83,16 +83,16 @@ def folder(tmp_path_factory):
         row["score"] = round(row["correct"] + rng.gauss(0, 0.3), 2)
         row |= {"impact": rng.randint(1, 9), "site": f"site {rng.randrange(3)}"}
         row["concept_name"] = row["mention"] if rng.random() < 0.8 else f"other {number}"
-        row["text"] += f" Then form {rng.randint(1, 9)} was gone."
+        row["text"] += f" It was rare. Then form {rng.randint(1, 9)} was gone."
     write_csv(folder / "links.csv", rows)
 
     def relinked(row):
         right = rng.random() < 0.7
         concept = f"{'R' if right else 'X'}:{row['mention'].split()[1]}"
-        name = row["mention"] if right else "another"
-        return row | {"concept": concept, "correct": int(right), "concept_name": name}
+        score = round(right + rng.gauss(0, 0.3), 2)
+        return row | {"concept": concept, "correct": int(right), "score": score}
 
-    write_csv(folder / "other.csv", list(map(relinked, rows)))
+    write_csv(folder / "other.csv", list(map(relinked, rows[:400])))
     write_csv(folder / "gold.csv", [r | {"concept": "R" + r["concept"][1:]} for r in rows])
     write_csv(folder / "known.csv", [{"id": r["id"], "correct": r["correct"]} for r in rows[::2]])
     (folder / "rules.txt").write_text("Be strict.")
@@ -158,6 +158,7 @@ def test_an_option_has_an_effect_or_is_refused(cli, folder, monkeypatch, tmp_pat
             option: OPTIONS[option].replace("URL", judge.url)
             for option in options_of(command)
             if option not in OF_FILES and question not in ALREADY_SO.get(option, ())
+            if (command, option) != ("plan", "--no-hints") or question == "recall"
             if f"{option} {OPTIONS[option]}".strip() not in " ".join(usual)
         }
         assert [option for option in tried if outcome(option, tried[option]) == outcome()] == []
