@@ -13,6 +13,7 @@ import typer
 
 import entaudit
 from entaudit.cli.app import app
+from entaudit.files.table_writer import write_rows
 from tests.helpers import simulated_links, slow_after, write_csv
 from tests.hints.stand_in import stand_in
 
@@ -79,11 +80,14 @@ _ECHOED = {"design", "interval", "caveat"}
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder, rng, rows = tmp_path_factory.mktemp("corpora"), random.Random(1), simulated_links(500)
+    texts = []
     for number, row in enumerate(rows):
         row["score"] = round(row["correct"] + rng.gauss(0, 0.3), 2)
         row |= {"impact": rng.randint(1, 9), "site": f"site {rng.randrange(3)}"}
         row["concept_name"] = row["mention"] if rng.random() < 0.8 else f"other {number}"
-        row["text"] += f" It was rare. Then form {rng.randint(1, 9)} was gone."
+        text = f"{row.pop('text')} It was rare. Then form {rng.randint(1, 9)} was gone."
+        texts.append({"doc_id": row["doc_id"], "text": text})
+    write_rows(folder / "links.documents.jsonl", ["doc_id", "text"], texts)
     write_csv(folder / "links.csv", rows)
 
     def relinked(row):
