@@ -1,9 +1,12 @@
 """Which arguments of `create_audit`, `plan` and `simulate` would have no effect together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from entaudit.annotation.verdicts import Overlap
-from entaudit.corpus.discover import discover
+from entaudit.corpus.discover import discover, refuse_idle_columns
+from entaudit.corpus.pool import on_cluster
 from entaudit.corpus.source import Source
 from entaudit.errors import refuse_unused
 from entaudit.hints.spec import Hints
@@ -11,6 +14,17 @@ from entaudit.sampling.choices import Interval
 from entaudit.sampling.cost import PAPER_COST, Cost
 from entaudit.sampling.questions.hinted import takes_hints
 from entaudit.sampling.settings import Settings
+
+
+def check_columns(source: Source, versus: Source | Path | None) -> None:
+    """Refuse a role in `columns` that neither output's format reads."""
+    if on_cluster(source):
+        return
+    if isinstance(versus, Path) and versus.is_file():
+        suffixes = [Path(str(path)).suffix.lower() for path in source.paths[:1]]
+        if versus.suffix.lower() in suffixes:
+            source = replace(source, paths=[*source.paths, versus])  # It is read in the same way.
+    refuse_idle_columns([source])
 
 
 def check_audit(settings: Settings, *, recall: bool, compared: bool, overlap: Overlap) -> None:

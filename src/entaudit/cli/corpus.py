@@ -118,9 +118,9 @@ def print_summary(summary: Summary, of_links: bool = True) -> None:
             if example.kind == kind:
                 say(f"  {_describe(example)}")
     if summary.unread:
-        say(_with_options(summary.unread_advice()))
+        say(with_options(summary.unread_advice()))
     for note in summary.notes:
-        say(_with_options(note))
+        say(with_options(note))
     if summary.unusual:
         say(
             f"Frequent concepts unlike the rest: {_counted(summary.unusual)}. "
@@ -133,7 +133,7 @@ def print_summary(summary: Summary, of_links: bool = True) -> None:
     for way, count in summary.repaired.items():
         say(f"{plural(count, 'mention')} fitted to the text with {way}.")
     for reason, count in summary.ignored.items():
-        what, *remedy = _with_options(reason).split("; ", 1)
+        what, *remedy = with_options(reason).split("; ", 1)
         say(f"Left out: {'; '.join([f'{what} ({count:,})', *remedy])}.")
     for reason, names in (
         ("as in no known format", summary.skipped),
@@ -149,7 +149,7 @@ def _counted(counts: dict[str, int]) -> str:
     )
 
 
-def _with_options(message: str) -> str:
+def with_options(message: str) -> str:
     """A reader's message, with the settings that it names spelt as options."""
     return re.sub(r"`(\w+)`", r"--\1", message.replace("`columns`", "`column`"))
 
@@ -162,3 +162,6 @@ def _describe(example: Example) -> str:
     if example.found is not None:
         text += f", where the text has {example.found!r}" if example.found else ", beyond the text"
     return text
+
+
+_with_options = with_options
