@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from entaudit.audit.asking import HintsOf, check_settings
-from entaudit.audit.combinations import check_simulation
+from entaudit.audit.combinations import check_columns, check_simulation
 from entaudit.audit.freezing import other_output
 from entaudit.audit.hinting import Hinter
 from entaudit.audit.recall import asking as passages
@@ -104,6 +104,7 @@ def simulate(
         Settings(design, interval, margin, confidence, count, seed, hours, **asked)
         for design, count in with_per_cluster(designs, per_cluster)
     ]
+    check_columns(source, versus)
     check_simulation(
         source,
         chosen,
