@@ -1,7 +1,7 @@
 """Match one text's predicted mentions with its gold ones, and say what became of each."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence, Set
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from operator import attrgetter
@@ -131,12 +131,6 @@ def count_pairs(pairs: Iterable[MentionPair[M]], rules: MatchRules = _EXACT) -> 
             concepts.append((agree, bool(given), 1))
     rows = (links if rules.concepts else mentions, mentions, concepts)
     return PairCounts(*(Counts(*map(sum, zip(*some, strict=True))) for some in rows))
-
-
-def interchangeable(ours: Set[str], theirs: Set[str]) -> Set[str]:
-    """If each side has labels that the other lacks, those may be other names for the same."""
-    own = ours - theirs - {""}, theirs - ours - {""}
-    return ours ^ theirs if all(own) else set()
 
 
 def likeness(gold: Matchable, predicted: Matchable, rules: MatchRules = _EXACT) -> Likeness:
