@@ -157,8 +157,7 @@ def plan(
         for settings in chosen:
             passages.check_settings(settings, hints, versus=versus, hint_quality=hint_quality)
         with replaying.passages_of(source, reading, progress) as read:
-            counts = replaying.guessed_counts(read.features(), accuracy, seed)
-            results = replaying.replayed(read, counts, chosen, replays, reading, hints, progress)
+            results = replaying.forecast(read, accuracy, chosen, replays, reading, hints, progress)
         found = [_forecast(*each, len(read)) for each in zip(chosen, results, strict=True)]
         return Plan(
             *(accuracy, read.summary.mentions, confidence, cost),
