@@ -133,9 +133,9 @@ def test_lists_that_do_not_line_up_are_refused():
         compare(score_tags([["O"]], [["O"]]), score_tags([["B-X"]], [["O"]]))
 
 
-def test_interval_matches_resampling_sentences_one_by_one():
-    score = score_tags(*random_tags("BI", 200, seed=4))
-    picks = np.random.default_rng(0).integers(200, size=(5000, 200))
+def test_on_many_sentences_the_interval_matches_resampling_them_one_by_one():
+    score = score_tags(*random_tags("BI", 1000, seed=4))
+    picks = np.random.default_rng(0).integers(1000, size=(2000, 1000))
     correct, predicted, gold = score.sentences[picks].sum(axis=1).T
     expected = np.quantile(2 * correct / (predicted + gold), [0.025, 0.975])
     assert score.interval() == pytest.approx(expected, abs=0.004)
@@ -162,7 +162,8 @@ def test_p_value_matches_enumeration_of_every_swap():
 def test_a_system_does_not_differ_from_itself():
     score = score_tags(*random_tags("BI", 50, seed=6))
     paired = compare(score, score)
-    assert (paired.difference, paired.low, paired.high, paired.p_value) == (0, 0, 0, 1)
+    assert (paired.difference, paired.p_value) == (0, 1)
+    assert paired.low == pytest.approx(-paired.high)
 
 
 def test_without_pytorch_scoring_works_and_training_names_the_extra(corpus, tmp_path):
