@@ -7,15 +7,20 @@ Exits with 1 if a target is missed. All tables take about seven minutes on one c
 
 import sys
 from dataclasses import asdict
+from itertools import product
 
 import numpy as np
 from scipy.stats import beta, gmean
 
 from benchmarks import DATA, coverage
 from benchmarks.evidence import table
-from entaudit import Hints, Reading, Settings
+from entaudit import Hints, Reading, Settings, plan
+from entaudit.audit.recall.asking import ask
 from entaudit.audit.recall.replaying import passages_of, replayed, true_counts
 from entaudit.progress import silent
+from entaudit.sampling import oracles
+from entaudit.sampling.draws import CORRECT
+from entaudit.sampling.replay import replays
 from entaudit.scoring.counts import Counts
 
 OUTPUTS = {
@@ -40,11 +45,11 @@ def row(bench, name, passages, counts):
     return name, truth.precision, truth.recall, *found["coverages"].values(), *sizes
 
 
-def simple_random_words(counts, words, replays):
+def simple_random_words(counts, words, count):
     """The ratio estimator on sentences drawn at random, with a Korn-Graubard interval of ±0.05."""
     truth = counts[:, 0].sum() / counts[:, 2].sum()
     random, read, drawn = np.random.default_rng(0), [], np.arange(1, len(counts) + 1)
-    for _ in range(replays):
+    for _ in range(count):
         order = random.permutation(len(counts))
         right, gold = counts[order, 0], counts[order, 2]
         a, b, aa, ab, bb = (x.cumsum() for x in (right, gold, right**2, right * gold, gold**2))
@@ -103,5 +108,37 @@ def hidden(bench):
     bench.publish("hidden misses", table(("Simulated misses, ±0.05", *HEADER), rows))
 
 
+def real_lengths(output, gold, reading, count):
+    """The true recall, and the passages that each of so many replayed audits reads."""
+    with passages_of(output, reading, silent) as passages:
+        counts = true_counts(passages, gold, silent)
+        asked = ask(Settings(), passages, passages.features(), Hints())
+    judge = oracles.known(np.column_stack((np.full(len(counts), CORRECT), counts)))
+    lengths = [run.links for run in replays(*asked, judge, range(count))]
+    return Counts(*counts.sum(axis=0).tolist()).recall, np.array(lengths)
+
+
+def plans(bench):
+    """What `plan` forecasts without the gold, beside the audits that are replayed on it."""
+    rows = []
+    for (name, gold), unit in product(OUTPUTS.items(), ("sentence", "paragraph")):
+        output, reading = LINKERS / f"{name}.txt", Reading(unit)
+        recall, lengths = real_lengths(output, LINKERS / f"{gold}.txt", reading, bench.count // 10)
+        for guess in (0.9, round(recall, 1)):
+            (found,) = plan(output, guess, margins=[0.05], hours=[], recall=reading).margins
+            low, high = found.links_range
+            held = float(np.mean((low <= lengths) & (lengths <= high)))
+            ratio = found.links / lengths.mean()
+            if guess != 0.9:
+                bench.check(
+                    f"{name} by {unit} is forecast within a quarter", abs(ratio - 1) <= 0.25
+                )
+                bench.check(f"{name} by {unit} lies in the range 9 times in 10", held >= 0.9)
+            sizes = round(lengths.mean()), round(found.links), f"{low:.0f} to {high:.0f}"
+            rows.append((f"{name}, by {unit}", recall, f"{guess:g}", *sizes, ratio, held))
+    header = "Recall", "Guess", "Passages", "Forecast", "Its range", "Ratio", "In the range"
+    bench.publish("plans for recall", table(("±0.05", *header), rows))
+
+
 if __name__ == "__main__":
-    sys.exit(int(coverage.main(outputs, hidden)))
+    sys.exit(int(coverage.main(outputs, hidden, plans)))

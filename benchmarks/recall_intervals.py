@@ -36,6 +36,8 @@ GOOD = (0.78, 0.1, 0.04, 0.01, 0.05, 0.02)
 POOR = (0.08, 0.3, 0.1, 0.02, 0.45, 0.05)
 EXCELLENT = (0.975, 0.008, 0.004, 0.003, 0.005, 0.005)
 """The chance of each of the `OUTCOMES`, in three simulated outputs."""
+ROUNDS = 6
+"""The first rounds, whose recall the chart of convergence shows."""
 RESAMPLES = 1000
 """Fewer than `score` takes, for speed. That can only make its bounds noisier."""
 
@@ -57,6 +59,7 @@ class Audits:
         self._population, features = population, population.features
         totals = zip(population.ratios.paths, population.terms.sum(axis=0).tolist(), strict=True)
         self.truth = {path: above / below for path, (above, below) in totals if below}
+        self.truth |= {f"history[{number}]": self.truth["recall"] for number in range(ROUNDS)}
         self._asked = by_stakes(
             Settings(**settings),
             salt=1,
@@ -76,7 +79,12 @@ class Audits:
         evidence = self.run(seed).evidence
         positions, levels = counted_passages(evidence)
         terms = self._population.terms[positions, None]
-        return self._population.ratios.estimates(evidence.question, terms, levels)
+        found = self._population.ratios.estimates(evidence.question, terms, levels)
+        history = [each for each in evidence.history if not each.rests_on_nothing]
+        for number in range(ROUNDS if history else 0):
+            # An audit that has stopped goes on showing its last round.
+            found[f"history[{number}]"] = history[: number + 1][-1]
+        return found
 
 
 class Scores:
@@ -209,7 +217,7 @@ def scenarios() -> dict[str, Callable[[], object]]:
             partial(simulated, 120, forms=1, repeats=1.2, chances=GOOD)
         ),
         "recall, simulated: few errors, most of the corpus read": _audits(
-            partial(simulated, 300, forms=2, repeats=2, chances=EXCELLENT), margin=0.01
+            partial(simulated, 150, forms=2, repeats=2, chances=EXCELLENT), margin=0.02
         ),
         "score, simulated: 12 documents": partial(
             _simulated_scores, 12, 0.05, forms=3, repeats=3, chances=GOOD

@@ -171,17 +171,7 @@ def test_a_damaged_sample_is_refused_with_its_line(unnamed, tmp_path, change, wh
 def test_a_sample_from_0_2_0_is_weighted_and_keeps_its_errors(tmp_path, cli):
     shutil.unpack_archive(Path(__file__).parent / "stored" / "release-0.2.0.tar.xz", tmp_path)
     gold, predicted = tmp_path / "recall-gold.jsonl", tmp_path / "recall-gold.predicted.jsonl"
-    with entaudit.Audit(tmp_path / "recall") as audit:
+    with entaudit.Audit(tmp_path / "recall-unnamed") as audit:
         expected = estimates(audit.status())
     assert figures(entaudit.score_corpora(gold, predicted)) == pytest.approx(expected)
-
-    # As that release wrote it if nobody named a concept.
-    records = read_jsonl(gold)
-    for record, own in zip(records, read_jsonl(predicted), strict=True):
-        kept = {span["concept"] for span in own["spans"]}
-        for span in record["spans"]:
-            if span["concept"] not in kept:
-                del span["concept"]
-    blank = write_jsonl(tmp_path / "blank.jsonl", records)
-    assert figures(entaudit.score_corpora(blank, predicted)) == pytest.approx(expected)
-    assert "export it again" in cli("score", blank, predicted).out
+    assert "An earlier release exported this sample" in cli("score", gold, predicted).out

@@ -56,7 +56,8 @@ def test_two_spellings_on_one_side_stay_two_labels(table):
 def test_a_label_that_no_side_has_is_named(table, cli):
     gold = table("gold.csv", "Disease,X:1", "Chemical,X:2")
     options = "--label", "Disease", "--label", "Chemcal", "--rename", "Drug=Chemical"
-    assert "did nothing for them: Drug, Chemcal." in cli("score", gold, gold, *options).out
+    words = " ".join(cli("score", gold, gold, *options).out.split())
+    assert "did nothing for them: Drug, Chemcal." in words
 
 
 def test_matches_on_part_of_a_list_of_ids_are_counted(table, cli):

@@ -9,7 +9,7 @@ import typer
 
 from entaudit.cli import score_text
 from entaudit.cli.console import JsonFlag, Text, print_result, progress_bar
-from entaudit.cli.corpus import _with_options
+from entaudit.cli.corpus import with_options
 from entaudit.cli.corpus_options import (
     ColumnOption,
     ConceptsOption,
@@ -212,7 +212,7 @@ def _notes(result: "CorpusScore", gold: Path, predicted: Path) -> Text:
         )
     yield from _unnamed_notes(result, gold)
     for name, facts in sides:
-        yield from (f"{name}: {note}" for note in map(_with_options, facts.notes))
+        yield from (f"{name}: {note}" for note in map(with_options, facts.notes))
         if result.concepts and facts.unlinked:
             links = ", with the links on them" if name is gold else ""
             unlinked = plural(facts.unlinked, "unlinked mention")
