@@ -56,9 +56,10 @@ def spark(request, tmp_path_factory):
             variables = {"SPARK_HOME": str(home)}
             stack.enter_context(listening(command, port, variables, folder / "server.log"))
             patch.setenv("SPARK_REMOTE", f"sc://{LOOPBACK}:{port}")
-        with SparkSession.builder.getOrCreate() as session:
-            assert ("connect" in type(session).__module__) == (request.param == "connect")
-            yield session
+        session = SparkSession.builder.getOrCreate()
+        stack.callback(session.stop)
+        assert ("connect" in type(session).__module__) == (request.param == "connect")
+        yield session
 
 
 @pytest.fixture
