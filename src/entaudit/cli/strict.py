@@ -1,13 +1,16 @@
 """Commands that pass over no option: neither one given twice, nor one that has no effect."""
 
+from collections.abc import Callable
 from copy import copy
-from typing import Any
+from typing import Any, TypeVar
 
 import typer
 from typer.core import TyperCommand, TyperOption
 
 from entaudit.cli.combinations import check_combination
 from entaudit.errors import UsageError
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class StrictCommand(TyperCommand):
@@ -45,7 +48,7 @@ class StrictCommand(TyperCommand):
 class StrictTyper(typer.Typer):
     """A group whose every command is a `StrictCommand`."""
 
-    def command(self, name: str | None = None, **options: Any) -> Any:
+    def command(self, name: str | None = None, **options: Any) -> Callable[[_Function], _Function]:
         return super().command(name, cls=StrictCommand, **options)
 
 
@@ -69,4 +72,4 @@ def _as_typed(option: TyperOption, value: object) -> str:
 
 def _full_name(ctx: Any) -> str:
     """The command's name with its group's, such as `ner train`."""
-    return ctx.command_path.removeprefix(ctx.find_root().command_path).strip()  # type: ignore[no-any-return]
+    return str(ctx.command_path).removeprefix(ctx.find_root().command_path).strip()
