@@ -8,7 +8,7 @@ from typing import Any
 from scipy.special import ndtri
 
 from entaudit.audit.asking import Asker, check_settings
-from entaudit.audit.combinations import check_plan
+from entaudit.audit.combinations import check_columns, check_plan
 from entaudit.audit.comparison import Sides
 from entaudit.audit.freezing import other_output, pooled
 from entaudit.audit.guessing import GuessedHints, guessed_judge
@@ -143,6 +143,7 @@ def plan(
         for design, count in pairs
     ]
     chosen = [*takes, *buys]
+    check_columns(source, versus)
     check_plan(
         source,
         chosen,

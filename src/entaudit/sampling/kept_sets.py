@@ -41,12 +41,14 @@ class KeptSets:
     @property
     def sampled(self) -> Floats:
         """The links that the drawn ones stand for."""
-        sampled: Floats = self.links - self.known.sum(axis=0) - self.unsampled
-        return np.maximum(sampled, self.drawn.sum(axis=0))
+        unknown = self.links - self.known.sum(axis=0)
+        sampled: Floats = np.maximum(unknown - self.unsampled, self.drawn.sum(axis=0))
+        return sampled
 
     @property
     def has_estimate(self) -> Flags:
-        return (self.drawn.sum(axis=0) > 0) | (self.sampled == 0)
+        has_estimate: Flags = (self.drawn.sum(axis=0) > 0) | (self.sampled == 0)
+        return has_estimate
 
     def share(self, *verdicts: int) -> Floats:
         """The estimated share of each set's links that have one of these verdicts."""

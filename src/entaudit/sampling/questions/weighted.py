@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from entaudit.sampling.choices import Interval
-from entaudit.sampling.draws import CORRECT, Counts, Draws
+from entaudit.sampling.draws import CORRECT, Draws
 from entaudit.sampling.estimate import UNKNOWN, Estimate, Means, combine
 from entaudit.sampling.frame import Frame, Ints, Numbers, Totals
 from entaudit.sampling.levels import packed, unpacked
 from entaudit.sampling.parts import Part, Sample
 from entaudit.sampling.questions import Question, Seen
 from entaudit.sampling.settings import Settings
-from entaudit.sampling.sizing import Allocation
+from entaudit.sampling.unit_allocation import UnitAllocation
 from entaudit.sampling.unit_sample import KnownUnits, UnitSample
 from entaudit.sampling.units import Units, UnitTotals, unit_sequence
 
@@ -117,9 +117,8 @@ class Weighted(Question):
 
     def allocation(
         self, limits: Sequence[float], stratum: int | None, means: Means, margin: float, seen: Seen
-    ) -> Allocation:
-        guesses = [mean.estimate if mean else 0.5 for mean in means]
-        return _BesideKnown(self, limits, stratum, guesses)
+    ) -> UnitAllocation:
+        return UnitAllocation(self.settings, self.units, self.parts, limits)
 
     def _known_links(self) -> tuple[Ints, Ints]:
         """Their positions and weights."""
@@ -131,22 +130,6 @@ class Weighted(Question):
         if stratum is None:
             return sum(self.units.weights) / sum(self.stratum_weights)
         return self.units.weights[stratum] / self.stratum_weights[stratum]
-
-
-class _BesideKnown(Allocation):
-    """A known part is taken whole, and all draws go to the other."""
-
-    def opening(self) -> Counts:
-        return self.shared(self._tuning.fewest_links, ())
-
-    def shared(self, turns: float, counts: Counts) -> Counts:
-        parts = zip(self._question.parts, self._limits, strict=True)
-        return tuple(limit if part.known else min(round(turns), limit) for part, limit in parts)
-
-    def next_round(self, counts: Counts, goal: Counts) -> Counts:
-        # The forecast takes all weights to be equal, so it is too long if a few links weigh most.
-        most = counts[DRAWN] * (1 + self._tuning.threshold_growth)
-        return self.shared(min(super().next_round(counts, goal)[DRAWN], most + 1), counts)
 
 
 def known_units(units: Units, positions: Ints, strata: int) -> dict[str, Any]:
