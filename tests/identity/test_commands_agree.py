@@ -12,7 +12,8 @@ from entaudit.sampling.settings import Settings
 from entaudit.scoring.corpora import score_corpora
 from tests.helpers import finish, read_csv, slow_after, write_csv
 
-EVERY_LINK = Settings(margin=0.001)
+EVERY_LINK = Settings(margin=0.00001)
+"""Less than one link weighs, even a shared one in a comparison."""
 CONCEPTS = range(1, 7)
 SPELLINGS = {
     "Disease": ["MESH:D00000{}", "D00000{}", "http://id.nlm.nih.gov/mesh/D00000{}", "OMIM:10000{}"],

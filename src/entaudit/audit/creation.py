@@ -13,7 +13,7 @@ from entaudit.annotation.verdicts import Entry, Origin, Overlap, Verdict
 from entaudit.audit.asking import Asked, Asker, check_settings
 from entaudit.audit.audit import AnyAudit, Audit, open_audit
 from entaudit.audit.base import NO_HINTS
-from entaudit.audit.combinations import check_audit
+from entaudit.audit.combinations import check_audit, check_columns
 from entaudit.audit.corpus_names import name_from_corpus
 from entaudit.audit.frame import frame_of
 from entaudit.audit.freezing import audit_folder, freeze, other_output, pooled
@@ -76,6 +76,7 @@ def create_audit(
     if recall:
         passages.check_settings(settings, hints, after=after, versus=versus, strata=source.strata)
     check_settings(settings, hints, versus is not None)
+    check_columns(source, versus)
     check_audit(settings, recall=bool(recall), compared=versus is not None, overlap=overlap)
     if not is_vacant(folder):
         raise EntauditError(f"{folder} exists already, and is left as it is. Choose another name.")
