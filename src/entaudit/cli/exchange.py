@@ -191,8 +191,13 @@ def keep(
     with entaudit.Audit(audit) as opened, progress_bar() as progress:
         written = list(map(str, opened.write_kept(output, force=force, progress=progress)))
         now = opened.status()
-    fields = {"cut_off": now.cut_off, "links": now.kept_links, "written": written}
-    print_result(as_json, fields, now.finding, f"Wrote {' and '.join(written)}.")
+    fields = {
+        "cut_off": now.cut_off,
+        "lower_is_better": now.lower_is_better,
+        "links": now.kept_links,
+        "written": written,
+    }
+    print_result(as_json, fields, now.finding, now.caveat, f"Wrote {' and '.join(written)}.")
 
 
 def report(
