@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from entaudit.audit.audit import Audit
-from entaudit.errors import InputError
+from entaudit.errors import InputError, StorageError
 from entaudit.files.writing import SCRATCH_PREFIX, staged
 from entaudit.sampling.settings import Settings
 from tests.helpers import audit_of, finish, simulated_links, slow_after, truth, write_csv
@@ -110,6 +110,17 @@ def test_a_full_disk_is_named_and_cleaned_up(cli, folder, tmp_path, monkeypatch,
         assert (tmp_path / "out").exists() == command.startswith("ner train")
         assert list(folder.rglob(f"{SCRATCH_PREFIX}*")) == []
     assert failures
+
+
+def test_new_says_so_if_the_disk_fills_once_the_audit_is_whole(cli, tmp_path, monkeypatch):
+    def fail(audit):
+        raise StorageError(f"{audit.folder}: the disk is full.")
+
+    links = write_csv(tmp_path / "links.csv", simulated_links(50))
+    with monkeypatch.context() as patched:
+        patched.setattr(Audit, "status", fail)
+        assert "created whole" in cli("new", tmp_path / "audit", links).err
+    assert cli("status", tmp_path / "audit").code == 0
 
 
 @pytest.mark.parametrize("exists", [False, True])

@@ -125,6 +125,8 @@ ANNOTATE = f"ner annotate out {TOKENS} --labels A --no-serve"
         ("plan links.csv --guidelines nosuch.txt", "--guidelines has no effect"),
         ("plan links.csv --design srs --hint-quality 0.9", "--hint-quality has no effect"),
         ("inspect one.pubtator --column concept=kb_id", "--column concept= has no effect"),
+        ("new out one.pubtator --column layer=x", "--column layer= has no effect"),
+        ("plan one.pubtator --column layer=x", "--column layer= has no effect"),
         ("demo out --no-serve --port 8001", "--port has no effect"),
         ("invite out Ana --revoke --lead", "--lead has no effect"),
         (f"{TRAIN} --self-train-share 0.5", "--self-train-share has no effect"),

@@ -162,6 +162,3 @@ def _describe(example: Example) -> str:
     if example.found is not None:
         text += f", where the text has {example.found!r}" if example.found else ", beyond the text"
     return text
-
-
-_with_options = with_options

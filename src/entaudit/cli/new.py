@@ -1,6 +1,8 @@
 """The command that creates an audit."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +17,8 @@ from entaudit.cli import sampling_options as sampling
 from entaudit.cli.console import JsonFlag, Text, print_json, print_text, progress_bar, say
 from entaudit.cli.corpus import print_summary
 from entaudit.cli.status import sides_text
+from entaudit.errors import StorageError
+from entaudit.files.writing import is_vacant
 from entaudit.sampling.choices import Design
 from entaudit.wording import Table, percent, plural
 
@@ -82,8 +86,7 @@ def new(
 ) -> None:
     """Create an audit of a corpus, and draw its sample."""
     source = reading.source_from(corpus, documents, format, column, encoding, strata, nil, concepts)
-    reading.check_columns(source)
-    with progress_bar() as progress:
+    with _owning_up(audit), progress_bar() as progress:
         created = entaudit.create_audit(
             audit,
             source,
@@ -110,7 +113,7 @@ def new(
             lookup=lookup,
             progress=progress,
         )
-    with created, progress_bar() as progress:
+    with _owning_up(audit), created, progress_bar() as progress:
         progress("Counting the links with no name", 0, None)
         (missing, unnamed), status, hinted = created.unnamed, created.status(), created.hinted
         theirs = 0 if recall else created.unnamed_theirs
@@ -181,6 +184,20 @@ def new(
         status.headline if status.done else f"Target: {status.goal}.",
         f"Created {audit}. Next: entaudit {command} {shlex.quote(str(audit))}",
     )
+
+
+@contextmanager
+def _owning_up(audit: Path) -> Iterator[None]:
+    """Say so if the disk fails only once the audit is in place, since `new` cannot be rerun."""
+    try:
+        yield
+    except StorageError as error:
+        if is_vacant(audit):
+            raise
+        raise StorageError(
+            f"{error} The audit itself was created whole, so go on with: entaudit status "
+            f"{shlex.quote(str(audit))}"
+        ) from None
 
 
 def _scope(audit: "AnyAudit") -> "PassageSummary | None":

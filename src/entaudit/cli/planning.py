@@ -83,7 +83,6 @@ def simulate(
     is spread. One replay with a seed is the audit that `new` gives with that seed.
     """
     source = reading.source_from(corpus, documents, format, column, encoding, strata, nil, concepts)
-    reading.check_columns(source)
     if chart:
         from entaudit.report import simulation
 
@@ -187,7 +186,6 @@ def plan(
     budgets of hours. With --versus or --at-least it forecasts the audit that `new` would create.
     """
     source = reading.source_from(corpus, documents, format, column, encoding, strata, nil, concepts)
-    reading.check_columns(source)
     with progress_bar() as progress:
         result = entaudit.plan(
             source,
