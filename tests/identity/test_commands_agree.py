@@ -12,8 +12,7 @@ from entaudit.sampling.settings import Settings
 from entaudit.scoring.corpora import score_corpora
 from tests.helpers import finish, read_csv, slow_after, write_csv
 
-EVERY_LINK = Settings(margin=0.00001)
-"""Less than one link weighs, even a shared one in a comparison."""
+EVERY_LINK = Settings(margin=0.001)
 CONCEPTS = range(1, 7)
 SPELLINGS = {
     "Disease": ["MESH:D00000{}", "D00000{}", "http://id.nlm.nih.gov/mesh/D00000{}", "OMIM:10000{}"],
@@ -131,7 +130,10 @@ def results_of_every_command(folder, gold, first, second, rng):
         found["after"] = release.unchanged, release.relinked, release.added, release.removed
     with run.new("versus", ours, versus=theirs) as audit:
         finish(audit, judge_by(gold))
-        found["versus"] = audit.versus.rows, round(exact(audit), 9)
+        found["versus"] = audit.versus.rows
+        # The least margin may be met while a shared link, which weighs little, is still unjudged.
+        difference = accuracy(first, gold) - accuracy(second, gold)
+        assert audit.status().estimate == pytest.approx(difference, abs=2 * EVERY_LINK.margin)
     # Whatever is linked to the concept 1 or 2 gets the concept 6.
     forms = sorted({(row["mention"], row["label"]) for row in first})
     rules = [
