@@ -155,3 +155,14 @@ def test_a_file_as_0_2_0_wrote_it_is_still_read(links):
     records = [as_0_2_0_wrote(record) for record in written(links, "next.json").values()]
     assert imported(links, records, done=True).added == 4
     assert set(verdicts(links).values()) == {Verdict.CORRECT}
+
+
+def test_the_commands_name_the_configuration_and_the_way_to_confirm(tags, cli, tmp_path):
+    said = cli("next", tags.folder, "-o", tmp_path / "next.json", "--annotator", "Ana").out
+    assert "next.label-studio.xml" in said
+    tasks = json.loads((tmp_path / "next.json").read_bytes())
+    unmarked = [{"data": task["data"], "annotations": [{"result": []}]} for task in tasks]
+    command = ("import", tags.folder, write_jsonl(tmp_path / "back.jsonl", unmarked))
+    refused = cli(*command)
+    assert (refused.code, "give --confirm-deletions" in refused.err) == (1, True)
+    assert "4 new" in cli(*command, "--confirm-deletions").out
