@@ -97,7 +97,7 @@ def score_corpora(
             as_audited = not (overlap or labels or rename or ignore_labels)
             scores = []
             for system in systems:
-                weighting = sample and _weighting(db, sample, system, as_audited)
+                weighting = _weighting(db, sample, system, as_audited) if sample else None
                 scores.append(_score(db, truth, system, rules, ignore_labels, weighting, progress))
     second = scores[1] if len(scores) > 1 else None
     return replace(scores[0], against=second, idle_labels=idle_labels)

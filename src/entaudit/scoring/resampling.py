@@ -55,8 +55,9 @@ def bootstrap_intervals(
             found[name] = 0.0, 1.0
             continue
         goods, everything = _terms(totals)[name]
-        low = goods / (everything + extra * _burst(total - good, total))
-        added = extra * _burst(good, total)
+        # The added document is of a typical size and all wrong, or as wrong as the worst there is.
+        low = goods / (everything + extra * max(_typical(total), (total - good).max()))
+        added = extra * max(_typical(total), good.max())
         high = (goods + added) / (everything + added)
         found[name] = float(np.quantile(low, tail)), float(np.quantile(high, 1 - tail))
     return found
@@ -78,13 +79,11 @@ def paired_test(
     check_resampling(resamples, seed)
     totals, extra = _resample(np.hstack([first, second]), weights, resamples, seed)
     ours, theirs = totals[:, :3], totals[:, 3:]
-    # In the added document, one system has a burst of mentions right and the other has them wrong.
-    differences = np.abs(first - second)
-    gaps = np.maximum(differences[:, 0], differences[:, 1] / 2)
-    added = (extra * _burst(gaps, np.maximum(first[:, 2], first[:, 1])))[:, None]
-    right, wrong, tail = added * (1, 1, 1), added * (0, 1, 1), (1 - confidence) / 2
-    low = float(np.quantile(_f1(ours + wrong) - _f1(theirs + right), tail))
-    high = float(np.quantile(_f1(ours + right) - _f1(theirs + wrong), 1 - tail))
+    tail, right, wrong = (1 - confidence) / 2, np.array((1, 1, 1)), np.array((0, 1, 1))
+    lost = extra[:, None] * _largest_lead(second, first)
+    low = float(np.quantile(_f1(ours + lost * wrong) - _f1(theirs + lost * right), tail))
+    won = extra[:, None] * _largest_lead(first, second)
+    high = float(np.quantile(_f1(ours + won * right) - _f1(theirs + won * wrong), 1 - tail))
     scale = np.ones((len(first), 1)) if weights is None else weights[:, None]
     difference, p_value = _swap_test(scale * first, scale * second, resamples, seed)
     return PairedTest(difference, min(low, difference), max(high, difference), p_value)
@@ -112,14 +111,21 @@ def _terms(rows: NDArray[np.number]) -> dict[str, tuple[Floats, Floats]]:
     }
 
 
-def _burst(counts: Floats, sizes: NDArray[np.number]) -> float:
-    """How many of something the added document has, given how many each row has, and its size.
+def _typical(sizes: NDArray[np.number]) -> float:
+    """The size of the document in which a typical mention lies."""
+    return max(float(sizes @ sizes) / max(float(sizes.sum()), 1), 1)
 
-    It has the most that any row has. Until several rows have some, that says little, and it has a
-    share of a typical row's size.
+
+def _largest_lead(winner: CountRows, loser: CountRows) -> float:
+    """The mentions that one system has right and the other wrong, in the added document.
+
+    That is the largest lead in any row. Until it leads in several, that says little, so a share of
+    a typical row's mentions is the least.
     """
-    typical = max(float(sizes @ sizes) / max(float(sizes.sum()), 1), 1)
-    return max(float(counts.max(initial=0)), typical / (1 + int(np.count_nonzero(counts))))
+    correct, predicted, _ = (winner - loser).T
+    leads = np.maximum(np.maximum(correct, correct - predicted / 2), 0)
+    typical = _typical(np.maximum(winner[:, 2], np.maximum(winner[:, 1], loser[:, 1])))
+    return max(float(leads.max(initial=0)), typical / (1 + int(np.count_nonzero(leads))))
 
 
 def _resample(

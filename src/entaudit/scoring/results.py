@@ -82,7 +82,7 @@ class Weighting:
     @property
     def passages(self) -> int:
         """The corpus's."""
-        return round(self.design.passages.sum())
+        return round(float(self.design.passages.sum()))
 
     @property
     def weights(self) -> Floats:

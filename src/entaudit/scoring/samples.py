@@ -137,7 +137,7 @@ def read_sample(source: Source) -> Sample | None:
                 for span in record["spans"]:
                     concepts = concepts or bool(span.get("concept"))
                     if not span.get("concept") and (span.get("unnamed") or draw is None):
-                        unnamed.append(_place(doc_id, span))
+                        unnamed.append(_place(doc_id, record["text"], span))
     if draw:
         return Sample(VERSION, draw, levels, unnamed)
     return _from_weights(weights, sizes, concepts, unnamed)
@@ -179,7 +179,11 @@ def _check_version(fields: dict[str, Any], path: Path, line: int) -> None:
         raise InputError(path, "a newer entaudit exported this gold sample. Upgrade it.", line)
 
 
-def _place(doc_id: str, span: dict[str, Any]) -> Place:
+def _place(doc_id: str, text: str, span: dict[str, Any]) -> Place:
+    """The span's extent, without white space at its edges, as a corpus's mentions are matched."""
     pieces = span.get("span") or [span]
     start = min(int(piece["start"]) for piece in pieces)
-    return Place(doc_id, start, max(int(piece["end"]) for piece in pieces), span.get("label") or "")
+    end = max(int(piece["end"]) for piece in pieces)
+    words = text[start:end]
+    start += len(words) - len(words.lstrip())
+    return Place(doc_id, start, start + len(words.strip()), span.get("label") or "")

@@ -13,7 +13,7 @@ from entaudit.audit.replaying import followed, seeds_from
 from entaudit.concepts.build import build_catalogue
 from entaudit.concepts.catalogue import Catalogue
 from entaudit.corpus.identity import Identity
-from entaudit.corpus.passages.stored import PassageFeatures, PassageMention, Passages
+from entaudit.corpus.passages.stored import PassageMention, Passages
 from entaudit.corpus.snapshot.folder import Snapshot
 from entaudit.corpus.source import Corpus, PathLike, Source
 from entaudit.files.writing import scratch
@@ -81,17 +81,6 @@ def true_counts(passages: ReplayedPassages, gold: Corpus, progress: Progress) ->
     for position, pairs in enumerate(matched):
         counts[position] = astuple(count_pairs(pairs, rules).end_to_end)
     return counts
-
-
-def guessed_counts(features: PassageFeatures, accuracy: float, seed: int) -> Ints:
-    """Simulated, at this precision and recall. Half the misses follow the words, and half the
-    mentions and the forms that are marked elsewhere.
-    """
-    random, mentions = np.random.default_rng(seed), features.mentions
-    right, suspects = random.binomial(mentions, accuracy), mentions + 4 * features.missed_weight
-    share = sum(part / max(part.sum(), 1) for part in (features.words, suspects)) / 2
-    misses = random.poisson((1 - accuracy) * mentions.sum() * share)
-    return np.column_stack((right, mentions, right + misses))
 
 
 def true_figures(counts: Ints) -> dict[str, float]:
