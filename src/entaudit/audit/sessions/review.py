@@ -1,5 +1,6 @@
 """The annotators' side of the review page."""
 
+from functools import cached_property
 from typing import Any
 
 from entaudit.annotation.invites import Person
@@ -10,8 +11,9 @@ from entaudit.audit.audit import AnyAudit
 from entaudit.audit.records import BaseRecords
 from entaudit.audit.sessions.subjects import AuditSubject, subject_of
 from entaudit.audit.sessions.views import SNIPPET_REACH
-from entaudit.concepts.identifiers import concept_key
 from entaudit.corpus.context import pieces
+from entaudit.corpus.identity import Identity
+from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.sampling.standing import State
 
 
@@ -43,7 +45,7 @@ class ReviewSession(QueuedSession):
         # The narrower concepts that match the mention are the likeliest of all.
         ranked = sorted(found, key=lambda concept: concept not in narrower)
         options = {
-            concept_key(concept.id): {
+            concept.id: {
                 "id": concept.id,
                 "name": concept.name,
                 "definition": next(iter(concept.definitions), " · ".join(concept.synonyms[:5])),
@@ -55,10 +57,24 @@ class ReviewSession(QueuedSession):
             }
             for concept in (found if typed else [*ranked, *narrower])
         }
-        is_listed = concept_key(typed) in {*options, concept_key(link.concept)}
-        options.pop(concept_key(link.concept), None)
-        context = pieces(link, SNIPPET_REACH)
-        return {"concepts": list(options.values()), "is_listed": is_listed, "pieces": context}
+        same = self._identity.same
+        is_listed = bool(typed) and any(
+            same(typed, known, link.label) for known in (*options, link.concept)
+        )
+        return {
+            "concepts": [
+                option
+                for concept, option in options.items()
+                if not same(concept, link.concept, link.label)
+            ],
+            "is_listed": is_listed,
+            "pieces": pieces(link, SNIPPET_REACH),
+        }
+
+    @cached_property
+    def _identity(self) -> Identity:
+        """The comparison of this audit's concepts. It reads the corpus, so it waits until asked."""
+        return identity_of([self.records.snapshot], self.records.catalogue)
 
     def alternatives(self, link_id: str) -> Json:
         """Asked for apart from the link, since a search must not hold that up."""
