@@ -167,6 +167,19 @@ def test_running_out_of_links_says_why_and_no_key_replaces_the_last_verdict(page
     assert verdicts(audit) == {"a": "correct", "b": "correct"}
 
 
+def test_a_low_window_shows_the_mention_and_the_concept_before_a_verdict(new_page, tmp_path):
+    audit = audit_of(tmp_path, [link_in(f"{FILLER}target {FILLER}", "target")])
+    with Server(audit.folder) as server:
+        ana = Reviewer(new_page(viewport={"width": 844, "height": 390}), server.link())
+        for selector in ("#text mark", "#concepts .headline"):
+            ana.judge("correct")
+            assert verdicts(audit) == {}
+            shown, keys = (ana.page.locator(s).bounding_box() for s in (selector, "footer"))
+            assert -1 <= shown["y"] <= keys["y"] - shown["height"]
+        ana.judge("wrong")
+    assert verdicts(audit) == {"only": "wrong"}
+
+
 def test_every_concept_of_a_link_is_named_in_sight(new_page, tmp_path):
     (concepts := tmp_path / "c.csv").write_text(
         f"id,name,definition\nX:1,ache,{FILLER}\nX:2,ague,\n"

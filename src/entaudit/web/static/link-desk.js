@@ -4,7 +4,7 @@ import { drawAlternatives } from "./alternatives.js";
 import { action, draw, furnish, give, justJudged, mayGive, move, onPress, saveAll } from "./desk.js";
 import { $, showAlert } from "./dom.js";
 import { links, offer, own } from "./hand.js";
-import { keepMentionInSight, showConcepts, showLink, showRivalVerdicts } from "./link.js";
+import { guardLink, showConcepts, showLink, showRivalVerdicts } from "./link.js";
 import { withoutTags } from "./markup.js";
 import { inSight, isListed, openRepeats, screen, showRepeats, ticked } from "./repeats.js";
 import * as route from "./route.js";
@@ -74,7 +74,7 @@ function drawLink(isNew) {
   if ($("replace")) $("replace").hidden = !errorInHand()?.patchable;
 }
 
-keepMentionInSight();
+guardLink();
 const keys = openRepeats(action, draw);
 buttons.forEach((button, index) => onPress(button, (keys[index + 1] = keys[LETTERS[button.dataset.verdict]] = judge(button.dataset.verdict))));
 reasons.forEach((button, index) => onPress(button, (keys[index + 5] = explain(button.dataset.reason))));

@@ -3,10 +3,8 @@
 import { directionOf } from "./direction.js";
 import { $, fill, h } from "./dom.js";
 import { formatted, marked } from "./markup.js";
-import { isInSight } from "./sight.js";
+import { isInSight, requireRowsSeen } from "./sight.js";
 import { verdictTag } from "./words.js";
-
-export { marked };
 
 const SYNONYMS_SHOWN = 8;
 const DEFINITIONS_SHOWN = 2;
@@ -27,6 +25,7 @@ export function showLink(link, rivals, pick) {
   if (!link) return;
   $("doc-id").textContent = link.doc_id ? `· ${link.doc_id}` : "";
   fill($("text"), link.pieces.length ? marked(link.pieces) : h("p", { class: "muted" }, link.no_text));
+  $("text").querySelector("mark")?.setAttribute("data-must-see", link.link_id);
   $("text").dir = directionOf(nearby(link.pieces));
   fill($("mention"), formatted(link.mention));
   $("mention").dir = directionOf(link.mention);
@@ -41,6 +40,8 @@ export function showConcepts(link, rivals, pick) {
   $("link").classList.toggle("paired", rivals.length > 0);
   $("concept-title").textContent = rivals.length ? "Judge each concept. Both may be right, or neither" : "Linked concept";
   fill($("concepts"), rivals.length ? rivals.map((rival, index) => card(rival, ["first", "second"][index], rival.link_id === link.link_id, pick)) : evidence(link));
+  const judged = $("concepts").querySelector('.rival[aria-current="true"]') ?? $("concepts");
+  judged.querySelector(".overview, .headline")?.setAttribute("data-must-see", link.link_id);
 }
 
 export const evidence = ({ link_id, concepts }) => [overview(concepts), concepts.map(concept), h("div", { class: "alternatives", "data-link": link_id })];
@@ -82,8 +83,15 @@ export function centreMention() {
   if (mark) box.scrollTop = mark.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
 }
 
+/** Require the mention and the concept's name to be seen before a verdict. A low window has no room for both. */
+export function guardLink() {
+  requireRowsSeen($("text"));
+  requireRowsSeen($("concepts").parentElement);
+  keepMentionInSight();
+}
+
 /** Bring the mention back when a change in the size of its panel hides it, unless the person had scrolled away from it. */
-export function keepMentionInSight() {
+function keepMentionInSight() {
   const box = $("text"), size = () => `${box.clientWidth} ${box.clientHeight}`;
   const isHidden = () => [...box.querySelectorAll("mark")].some((mark) => !isInSight(mark, box));
   let lastSize = size(), scrolledAwayFrom = null;

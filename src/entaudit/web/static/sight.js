@@ -74,8 +74,10 @@ export const isAllSeen = () => required.every((part) => part.isSeen());
 
 /** Scroll each box to the first thing in it that has not been seen. */
 export function revealUnseen() {
-  for (const part of required) {
-    if (part.isSeen()) continue;
+  const unseen = required.filter((part) => !part.isSeen());
+  // In a window that scrolls itself, showing one box would hide another.
+  const scrolls = document.documentElement.scrollHeight > innerHeight;
+  for (const part of scrolls ? unseen.slice(0, 1) : unseen) {
     part.reveal();
     part.note();
   }

@@ -106,7 +106,9 @@ export class View {
   inSight() {
     if (!this.#drawn || this.sheet.clientWidth === 0) return null;
     const { top, bottom } = sightOf(this.box);
-    return this.#between(top, bottom - this.#tagRoom());
+    // A line does not count while one of its tags is cut off.
+    const cutOff = [...this.#marks.children].filter((mark) => mark.lastChild.getBoundingClientRect().bottom > bottom);
+    return this.#between(top, Math.min(bottom, ...cutOff.map((mark) => mark.getBoundingClientRect().top)));
   }
 
   /** `spans` must be in order. */
