@@ -174,7 +174,10 @@ def test_known_errors_count_for_themselves_and_are_not_judged_again(tmp_path, de
     assert not judged & set(errors)
     assert (status.known, status.reused, status.judged) == (len(errors), 0, len(judged))
     assert status.low < ACCURACY < status.high
-    assert f"on {len(errors)} links" in report(audit)["methods"]
+    said = f"on {len(errors)} links"
+    if design == "srs":  # which only spares the known links that it draws
+        said = f"For {status.counted - len(judged)} of the counted links"
+    assert said in report(audit)["methods"]
 
 
 def test_senseless_hints_are_refused_and_leave_nothing(tmp_path, cli):

@@ -190,7 +190,7 @@ def test_outputs_of_different_formats_meet_and_share_their_texts(tmp_path):
 
 def test_a_blind_sheet_comes_back_to_the_right_sides(tmp_path):
     with compared(tmp_path, LINKS, rival(LINKS, dropped=0.05)) as audit:
-        audit.write_next(tmp_path / "lead.jsonl", batch=True)
+        audit.write_next(tmp_path / "lead.jsonl", batch=True, blind=False)
         audit.write_next(tmp_path / "ana.csv", batch=True, annotator="Ana")
         lead, rows = read_jsonl(tmp_path / "lead.jsonl"), read_csv(tmp_path / "ana.csv")
         assert "versus" not in (tmp_path / "ana.csv").read_text(encoding="utf-8")
