@@ -89,7 +89,7 @@ def test_every_scheme_is_spelt_read_and_detected_as_seqscore_reads_it(name, sche
         (["B-X I-X"], ["I-X I-X"], ["--strict"], 0),
         (["B-X E-X B-X E-X"], ["B-X I-X I-X E-X"], [], 0),
         (["B-X O", "O O"], ["O O", "B-X O"], [], 0),
-        (["O O"], ["O O"], [], None),
+        (["O O"], ["O O"], [], 0),
         (["I-X I-X B-X O I-Y"], ["B-X I-X B-X O B-Y"], ["--strict"], 1),
         (["B-X E-X S-Y"], ["B-X I-X B-Y"], ["--strict"], 1),
         (["B-X E-X S-Y"], ["B-X I-X B-Y"], ["--strict", "--scheme", "bioes"], 0),

@@ -144,12 +144,12 @@ def score(
 
 
 def _new_names(pairs: list[str]) -> dict[str, str]:
-    names: dict[str, str] = {}
+    names: dict[str, tuple[str, str]] = {}
     for pair in pairs:
         old, _, new = (part.strip() for part in pair.partition("="))
-        if not new or names.setdefault(old.lower(), new) != new:
+        if not new or names.setdefault(old.lower(), (old, new))[1] != new:
             raise UsageError(f"--rename {pair}: give each label one new name, as in PERSON=PER.")
-    return names
+    return dict(names.values())
 
 
 def _fields(result: "CorpusScore") -> dict[str, Any]:

@@ -25,8 +25,25 @@ _TYPE = itemgetter(2)
 
 
 @dataclass(frozen=True)
-class Score(Counts):
-    types: dict[str, Counts]
+class TagCounts(Counts):
+    """As in conlleval, a figure with nothing to divide by is 0."""
+
+    @property
+    def precision(self) -> float:
+        return super().precision or 0.0
+
+    @property
+    def recall(self) -> float:
+        return super().recall or 0.0
+
+    @property
+    def f1(self) -> float:
+        return super().f1 or 0.0
+
+
+@dataclass(frozen=True)
+class Score(TagCounts):
+    types: dict[str, TagCounts]
     gold_scheme: Scheme
     predicted_scheme: Scheme
     strict: bool
@@ -39,7 +56,7 @@ class Score(Counts):
     def interval(
         self, confidence: float = 0.95, resamples: int = 10_000, seed: int = 1
     ) -> tuple[float, float]:
-        """The bootstrap interval of F1, resampling sentences. It is 0 to 1 if F1 is undefined."""
+        """The bootstrap interval of F1, resampling sentences. With no mention it is 0 to 1."""
         return bootstrap_intervals(self.sentences, confidence, resamples, seed)["f1"]
 
 
@@ -139,7 +156,7 @@ def _score(gold: Tags, predicted: Tags, strict: bool, scheme: Scheme, other: Sch
         rows += len(both), len(guess), len(truth)
     tallies = Counter(correct), Counter(guessed), Counter(wanted)
     kinds = sorted({*tallies[1], *tallies[2]})
-    types = {kind: Counts(*(tally[kind] for tally in tallies)) for kind in kinds}
+    types = {kind: TagCounts(*(tally[kind] for tally in tallies)) for kind in kinds}
     sentences = np.array(rows, dtype=np.int64).reshape(-1, 3)
     totals = len(correct), len(guessed), len(wanted)
     return Score(*totals, types, scheme, other, strict, ill_gold, ill_predicted, sentences)

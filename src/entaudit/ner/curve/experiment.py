@@ -140,10 +140,9 @@ class Experiment:
             sentences=len(labelled),
             uses_triggers=triggers,
             with_triggers=sum(bool(s.triggers) for s in labelled) if triggers else 0,
-            # A run that predicts nothing scores 0, as in conlleval, so that runs can be averaged.
-            precision=score.precision or 0.0,
-            recall=score.recall or 0.0,
-            f1=score.f1 or 0.0,
+            precision=score.precision,
+            recall=score.recall,
+            f1=score.f1,
             low=low,
             high=high,
             dev_f1=outcome.dev_f1,

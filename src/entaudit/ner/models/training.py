@@ -175,8 +175,7 @@ class Trainer:
 
     def dev_f1(self, features: Features) -> float:
         self._fill_bank(self.average)
-        score = score_tags([s.tags for s in self.dev], self.average.tag_features(features))
-        return score.f1 or 0.0
+        return score_tags([s.tags for s in self.dev], self.average.tag_features(features)).f1
 
     def groups(self, indexes: Ints) -> list[Ints]:
         """The batches of one epoch."""
