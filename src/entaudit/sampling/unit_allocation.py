@@ -38,7 +38,7 @@ class UnitAllocation:
         turns = max(counts[0], 1)
         while (margins := self._margins(turns))[-1] > margin and turns < self._limits[0]:
             turns = min(2 * turns, self._limits[0])
-        return self.shared(max(np.count_nonzero(margins > margin) + 1, counts[0]), counts)
+        return self.shared(max(int((margins > margin).sum()) + 1, counts[0]), counts)
 
     def next_round(self, counts: Counts, goal: Counts) -> Counts:
         tuning, used = self._tuning, counts[0]
