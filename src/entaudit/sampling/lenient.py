@@ -14,7 +14,7 @@ def lenient_accuracy(standing: Standing) -> Estimate | None:
         return census(tally.total(), tally[CORRECT] + tally[TOO_GENERAL], tally[UNDECIDED])
     if standing.overall is None:
         return None
-    earlier = standing.uncorrected and forgiving(standing.uncorrected)
+    earlier = forgiving(standing.uncorrected) if standing.uncorrected else None
     return never_narrower(forgiving(standing.evidence), earlier)
 
 

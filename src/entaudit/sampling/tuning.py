@@ -179,5 +179,6 @@ _CORRECTIONS = {
 
 def corrected(tuning: Tuning) -> Tuning:
     """An audit's constants, with any correction to the bounds that was made after it began."""
-    lacking = {name: value for name, value in _CORRECTIONS.items() if not getattr(tuning, name)}
-    return Tuning(**tuning._asdict() | lacking)
+    constants = tuning._asdict()
+    constants.update((name, value) for name, value in _CORRECTIONS.items() if not constants[name])
+    return Tuning(**constants)
