@@ -33,7 +33,7 @@ def test_an_open_question_says_what_would_settle_it(dashboard, tmp_path, name):
     status = (audit := STATES[name](tmp_path)).status()
     page = dashboard(audit)
     expect(page.locator("#next")).to_contain_text(status.next_step)
-    expect(page.locator("#next")).to_contain_text(re.compile(r"about \d+ (more )?links \(about"))
+    expect(page.locator("#next")).to_contain_text(re.compile(r"about [\d,]+ more links \(about"))
     expect(page.locator("#next code")).to_have_text(status.next_command)
     expect(page.locator("main")).not_to_contain_text("Nothing left")
     expect(page.locator("#summary")).not_to_have_class(re.compile("good"))
