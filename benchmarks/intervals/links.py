@@ -20,6 +20,7 @@ from entaudit.sampling.draws import CORRECT, TOO_GENERAL
 from entaudit.sampling.estimate import UNKNOWN, combine
 from entaudit.sampling.lenient import lenient_accuracy
 from entaudit.sampling.oracles import known
+from entaudit.sampling.questions.hinted import draw_pool
 from entaudit.sampling.replay import replays
 from entaudit.sampling.standing import standing_of
 from entaudit.sampling.targets import Margin
@@ -76,6 +77,8 @@ class LinkAudit:
     after: "LinkAudit | None" = None
     extended: dict = field(default_factory=dict)
     """A margin for each stratum that is extended."""
+    pool: int | None = None
+    """The links of a random pool, to which the draws are kept as they are in a large corpus."""
 
     def __post_init__(self):
         self._open = ExitStack()
@@ -166,6 +169,8 @@ class LinkAudit:
     def audit(self, seed):
         """Where the audit with this seed ends, and the earlier audit's estimate."""
         question, frame = self._asked.question, self._asked.frame
+        if self.pool:
+            question = self._asker.ask(entaudit.Settings(**self.settings), seed).question
         verdicts, before = dict.fromkeys(self._asker.hinter.known_positions.tolist()), None
         if self.after:
             earlier, _ = self.after.audit(seed)
@@ -211,7 +216,17 @@ class LinkAudit:
     @cached_property
     def _asker(self):
         asker = asker_of(self._corpus, self._other_output, self._hints, "", silent)
-        return self._open.enter_context(asker)
+        asker = self._open.enter_context(asker)
+        if self.pool:
+            hinter = asker.hinter
+            hints = hinter.values(np.arange(hinter.frame.links))
+            hinter.pool = lambda _, seed: draw_pool(
+                hinter.frame, hinter.known_positions, self.pool, seed
+            )
+            asker.hints_of = lambda _, pool: {
+                name: hint._replace(values=hint.values[pool]) for name, hint in hints.items()
+            }
+        return asker
 
     @cached_property
     def _asked(self):

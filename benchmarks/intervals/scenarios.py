@@ -76,6 +76,9 @@ SIMULATED = {
         "a hint, most of 300 links": lambda: LinkAudit(
             simulated(300, 0.98), {"margin": 0.01}, hints="score"
         ),
+        "a hint on a pool of 2,000": lambda: LinkAudit(
+            simulated(20_000, 0.85), hints="score", pool=2000
+        ),
         "known": lambda: with_known(simulated(4000, 0.88), 0.75),
         "known and a hint, 400 links": lambda: with_known(simulated(400, 0.9), 0.5, hints="score"),
     },
@@ -128,6 +131,9 @@ SIMULATED = {
         "a cut-off, known": lambda: with_known(simulated(4000, 0.8), 0.75, settings=cut_off(0.95)),
         "a cut-off, five scores": lambda: LinkAudit(
             corpora.with_few_scores(simulated(4000, 0.898)), cut_off(0.9)
+        ),
+        "a cut-off, a pool of 1,500": lambda: LinkAudit(
+            simulated(20_000, 0.8), cut_off(0.9), pool=1500
         ),
         "a cut-off, 250 links": lambda: LinkAudit(simulated(250, 0.9), cut_off(0.95, 200)),
     },
