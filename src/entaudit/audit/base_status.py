@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from entaudit.audit import next_steps
 from entaudit.audit.forecast import Extension, extension_for
-from entaudit.audit.next_steps import NextStep, Pace
+from entaudit.audit.next_steps import JudgingPace, NextStep
 from entaudit.audit.records import BaseRecords
 from entaudit.display import as_html
 from entaudit.sampling.estimate import Estimate
@@ -252,8 +252,8 @@ class BaseStatus(Figure):
         return next_steps.tighten(self.extension, self._pace)
 
     @property
-    def _pace(self) -> Pace:
-        return Pace(self.noun, self.minutes_spent / max(self.judged, 1))
+    def _pace(self) -> JudgingPace:
+        return JudgingPace(self.noun, self.minutes_spent / max(self.judged, 1))
 
     @property
     def goal(self) -> str:

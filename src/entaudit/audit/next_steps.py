@@ -16,7 +16,7 @@ class NextStep(NamedTuple):
     command: str | None = None
 
 
-class Pace(NamedTuple):
+class JudgingPace(NamedTuple):
     """What is judged, and the minutes that each has taken so far, or 0 if that is unknown."""
 
     noun: str
@@ -62,7 +62,7 @@ def draw_afresh(noun: str, pooled: bool) -> NextStep:
     )
 
 
-def tighten(extension: Extension | None, pace: Pace) -> NextStep:
+def tighten(extension: Extension | None, pace: JudgingPace) -> NextStep:
     """Once the question is answered."""
     enough = "No more verdicts are needed."
     if extension is None:
@@ -74,7 +74,9 @@ def tighten(extension: Extension | None, pace: Pace) -> NextStep:
     )
 
 
-def settle(extension: Extension | None, pace: Pace, threshold: str, sequential: bool) -> NextStep:
+def settle(
+    extension: Extension | None, pace: JudgingPace, threshold: str, sequential: bool
+) -> NextStep:
     """Once the audit has stopped with its question open.
 
     A `sequential` interval holds however often the audit is extended.
@@ -119,7 +121,7 @@ def keep(pooled: bool) -> NextStep:
 
 
 def search_again(
-    retry: Retry | None, pace: Pace, column: str, at_least: float, confidence: float
+    retry: Retry | None, pace: JudgingPace, column: str, at_least: float, confidence: float
 ) -> NextStep:
     """Once a search has found no cut-off."""
     if retry is None:

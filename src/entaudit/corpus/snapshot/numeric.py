@@ -14,7 +14,7 @@ Parser = Callable[[Collection[str]], Mapping[str, float]]
 """Gives the numbers among a column's cells, however people wrote them."""
 
 
-class Place(NamedTuple):
+class CellPlace(NamedTuple):
     file: str
     line: int | None
     cell: str
@@ -37,7 +37,7 @@ def find(snapshot: Snapshot, column: str, pattern: str, unless: str | None = Non
         return next((str(cell) for (cell,) in db.execute(query).fetchall()), None)
 
 
-def first_place(snapshot: Snapshot, column: str, cells: Collection[str]) -> Place:
+def first_place(snapshot: Snapshot, column: str, cells: Collection[str]) -> CellPlace:
     """Where the first link stands that has one of these cells."""
     field = schema.extra_field(snapshot.summary.columns, column)
     query = f"""SELECT file, line, {field} FROM {schema.mentions(snapshot.folder)}
@@ -46,7 +46,7 @@ def first_place(snapshot: Snapshot, column: str, cells: Collection[str]) -> Plac
     with snapshot.database() as db:
         ((file, line, cell),) = db.execute(query).fetchall()
     files = snapshot.summary.files
-    return Place(files[file] if file < len(files) else "the corpus", line, cell)
+    return CellPlace(files[file] if file < len(files) else "the corpus", line, cell)
 
 
 def number_in(db: Connection, snapshot: Snapshot, column: str, parse: Parser) -> str:
