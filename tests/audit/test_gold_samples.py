@@ -168,6 +168,13 @@ def test_a_damaged_sample_is_refused_with_its_line(unnamed, tmp_path, change, wh
     assert refusal.value.line == 2
 
 
+def test_a_sample_whose_first_weight_is_lost_is_not_taken_for_a_plain_corpus(unnamed, tmp_path):
+    records = read_jsonl(Path(unnamed[2].gold))
+    del records[0]["weight"]
+    with pytest.raises(entaudit.InputError, match="lacks 'weight'"):
+        entaudit.score_corpora(write_jsonl(tmp_path / "g.jsonl", records), unnamed[2].predicted)
+
+
 def test_a_sample_from_0_2_0_is_weighted_and_keeps_its_errors(tmp_path, cli):
     shutil.unpack_archive(Path(__file__).parent / "stored" / "release-0.2.0.tar.xz", tmp_path)
     gold, predicted = tmp_path / "recall-gold.jsonl", tmp_path / "recall-gold.predicted.jsonl"

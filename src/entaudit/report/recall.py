@@ -150,13 +150,13 @@ def _sampling(state: RecallState) -> Iterator[str]:
         )
         if state.rounds > 1:
             yield (
-                f"It grew over {state.rounds} rounds, which favoured the groups whose errors "
-                "varied most for their length."
+                f"The sample grew over {state.rounds} rounds, which favoured the groups whose "
+                "errors varied most for their length."
             )
     if settings.hours is None:
         yield (
-            f"Sampling was to stop once the half-width of recall's {level(settings.confidence)} "
-            f"interval was at most {settings.margin:g}."
+            f"Sampling was to stop once recall's {level(settings.confidence)} interval had a "
+            f"half-width of {settings.margin:g} or less."
         )
     else:
         yield f"Sampling was to stop after {settings.hours:g} hours."
@@ -189,7 +189,7 @@ def _estimation(state: RecallState) -> Iterator[str]:
     status = state.status
     if status.counted and not _read_all(state):
         if state.levels > 1:
-            yield "Each passage was weighted by the number of its group's that it stands for."
+            yield "Each passage was weighted by the inverse of its chance to be drawn."
         yield (
             "Each figure is a ratio of estimated totals. Its bounds are quantiles of a beta "
             "distribution with the ratio's linearised variance, after one more passage is added "

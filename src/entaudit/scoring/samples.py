@@ -170,7 +170,10 @@ def _records(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
 
 def _begins_a_sample(path: Path, encoding: str) -> bool:
     for _, record in _records(path, encoding):
-        return isinstance(record, dict) and record.keys() >= _FIELDS
+        if not isinstance(record, dict):
+            return False
+        design = record.get("sample")
+        return record.keys() >= _FIELDS or (isinstance(design, dict) and "level_sizes" in design)
     return False
 
 
