@@ -21,7 +21,7 @@ from entaudit.scoring import sides
 from entaudit.scoring.labels import labels_in, plain_spelling, renamed, respellings
 from entaudit.scoring.matcher import MatchRules, distinct_mentions
 from entaudit.scoring.results import CorpusScore, OneSided, SideFacts, Weighting
-from entaudit.scoring.samples import Sample, read_sample
+from entaudit.scoring.samples import ExportedSample, read_sample
 from entaudit.scoring.totals import MatchTotals, ScoredMention
 from entaudit.wording import plural
 
@@ -40,7 +40,7 @@ class _Side(NamedTuple):
     documents: str
     lists: bool
     linked: bool
-    sample: Sample | None
+    sample: ExportedSample | None
     notes: tuple[str, ...]
     respelt: Mapping[str, str]
 
@@ -193,7 +193,7 @@ def _refuse_strangers(db: Connection, gold: _Side, system: _Side) -> None:
 
 
 def _choose_documents(
-    db: Connection, loaded: Sequence[_Side], every: bool | None, sample: Sample | None
+    db: Connection, loaded: Sequence[_Side], every: bool | None, sample: ExportedSample | None
 ) -> None:
     """Number the documents to score, in the table `scored`. Of a sample, those that count."""
     query = " UNION ".join(f"FROM {side.documents}" for side in loaded)
@@ -215,7 +215,9 @@ def _choose_documents(
         )
 
 
-def _weighting(db: Connection, sample: Sample, system: _Side, as_audited: bool) -> Weighting:
+def _weighting(
+    db: Connection, sample: ExportedSample, system: _Side, as_audited: bool
+) -> Weighting:
     doc_ids = db.execute("SELECT doc_id FROM scored ORDER BY document").fetchall()
     design = sample.draw.design
     if system.sample is None:

@@ -27,7 +27,7 @@ _FIELDS = frozenset(("doc_id", "text", "spans", "document", "offset", "weight"))
 _WHAT = "passage of a gold sample"
 
 
-class Place(NamedTuple):
+class MentionPlace(NamedTuple):
     """Where a mention is."""
 
     doc_id: str
@@ -80,12 +80,12 @@ class Draw:
 
 
 @dataclass(frozen=True)
-class Sample:
+class ExportedSample:
     version: int
     draw: Draw
     levels: dict[str, int]
     """The level of each counted passage, by its `doc_id`."""
-    unnamed: Sequence[Place]
+    unnamed: Sequence[MentionPlace]
     """The mentions that have a concept, which nobody named. Version 0 lists all with none."""
 
     def check_whole(self, name: str) -> None:
@@ -106,7 +106,7 @@ class Sample:
             )
 
 
-def read_sample(source: Source) -> Sample | None:
+def read_sample(source: Source) -> ExportedSample | None:
     """The sample that a corpus is, or None if no audit exported it."""
     parts = discover(source)
     if any(part.format is not spans_format for part in parts):
@@ -117,7 +117,7 @@ def read_sample(source: Source) -> Sample | None:
     weights: dict[str, float] = {}
     levels: dict[str, int] = {}
     sizes: dict[str, int] = {}
-    unnamed: list[Place] = []
+    unnamed: list[MentionPlace] = []
     design, draw, concepts = None, None, False
     for path in files:
         for line, record in _records(path, source.encoding):
@@ -139,13 +139,16 @@ def read_sample(source: Source) -> Sample | None:
                     if not span.get("concept") and (span.get("unnamed") or draw is None):
                         unnamed.append(_place(doc_id, record["text"], span))
     if draw:
-        return Sample(VERSION, draw, levels, unnamed)
+        return ExportedSample(VERSION, draw, levels, unnamed)
     return _from_weights(weights, sizes, concepts, unnamed)
 
 
 def _from_weights(
-    weights: dict[str, float], sizes: dict[str, int], concepts: bool, unnamed: Sequence[Place]
-) -> Sample:
+    weights: dict[str, float],
+    sizes: dict[str, int],
+    concepts: bool,
+    unnamed: Sequence[MentionPlace],
+) -> ExportedSample:
     """A sample of version 0. Its passages of equal weight make a level."""
     counted = Counter(weight for weight in weights.values() if weight) or Counter({1.0: 0})
     number = {weight: level for level, weight in enumerate(counted)}
@@ -159,7 +162,7 @@ def _from_weights(
         success_bursts_below=TUNING.success_bursts_below,
     )
     levels = {doc_id: number[weight] for doc_id, weight in weights.items() if weight}
-    return Sample(0, Draw(design, list(counted.values()), concepts, 0.95), levels, unnamed)
+    return ExportedSample(0, Draw(design, list(counted.values()), concepts, 0.95), levels, unnamed)
 
 
 def _records(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
@@ -182,11 +185,11 @@ def _check_version(fields: dict[str, Any], path: Path, line: int) -> None:
         raise InputError(path, "a newer entaudit exported this gold sample. Upgrade it.", line)
 
 
-def _place(doc_id: str, text: str, span: dict[str, Any]) -> Place:
+def _place(doc_id: str, text: str, span: dict[str, Any]) -> MentionPlace:
     """The span's extent, without white space at its edges, as a corpus's mentions are matched."""
     pieces = span.get("span") or [span]
     start = min(int(piece["start"]) for piece in pieces)
     end = max(int(piece["end"]) for piece in pieces)
     words = text[start:end]
     start += len(words) - len(words.lstrip())
-    return Place(doc_id, start, start + len(words.strip()), span.get("label") or "")
+    return MentionPlace(doc_id, start, start + len(words.strip()), span.get("label") or "")

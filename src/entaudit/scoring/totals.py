@@ -32,7 +32,7 @@ class ScoredMention(NamedTuple):
     concept: str | None
 
 
-class Totals(NamedTuple):
+class SummedMatches(NamedTuple):
     overall: PairCounts
     by_label: dict[str, LabelCounts]
     outcomes: dict[MatchOutcome, int]
@@ -70,7 +70,7 @@ class MatchTotals:
             self._kinds.append(number)
         self._documents.extend([document] * len(pairs))
 
-    def result(self, documents: int, weights: Floats | None) -> Totals:
+    def result(self, documents: int, weights: Floats | None) -> SummedMatches:
         """With a weight for each document, the counts overall and by label are weighted."""
         kinds, owners = np.asarray(self._kinds), np.asarray(self._documents)
         found = np.bincount(kinds, minlength=len(self._examples))
@@ -90,7 +90,7 @@ class MatchTotals:
             if p and predicted:
                 labels[p.label].update(correct=correct, predicted=predicted)
         columns = [np.bincount(owners, each[kinds, 0, i], documents) for i in range(3)]
-        return Totals(
+        return SummedMatches(
             overall=PairCounts(*(Counts(*row) for row in np.tensordot(sizes, each, 1).tolist())),
             by_label={
                 label: LabelCounts(c["correct"], c["predicted"], c["gold"], c["found"])
