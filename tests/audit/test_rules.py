@@ -89,11 +89,18 @@ def test_reasons_travel_and_are_counted_by_link(audit, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"hints": Hints("correct")}, {"settings": Settings(weight="impact", margin=0.1)}],
+    [
+        {"settings": Settings(interval="korn-graubard")},
+        {"settings": Settings(interval="korn-graubard"), "hints": Hints("correct")},
+        {"settings": Settings(weight="impact", margin=0.1)},
+    ],
     ids=["plain", "hinted", "weighted"],
 )
 def test_the_lenient_figure_is_the_strict_one_of_forgiving_verdicts(tmp_path, options):
-    """With one round, both audits rest on the same links."""
+    """With one round, both audits rest on the same links.
+
+    The lenient figure has no margin to spend its tails on, so its interval is Korn and Graubard's.
+    """
     rows = [row | {"impact": row["end"]} for row in simulated_links(600, 0.6)]
     figures = []
     for name in ("too_general", "correct"):

@@ -161,6 +161,7 @@ def test_a_finger_marks_words_along_a_line_and_scrolls_across_lines(new_page, tm
     with reading(page, tmp_path, LONG, ["Fever"], unit="document") as (_, ana):
         swipe(page, ana.point("word001"), ana.point("word003"))
         page.get_by_role("button", name="Drug").tap(timeout=5_000)
+        expect(page.locator("#mentions li")).to_have_count(2)
         assert ana.rows()[1].startswith("word001 word002 word003 Drug Added")
         expect(page.locator("html")).to_have_css("overscroll-behavior-x", "none")
         x, y = ana.point("word012")
