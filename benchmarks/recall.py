@@ -22,6 +22,7 @@ from entaudit.sampling import oracles
 from entaudit.sampling.draws import CORRECT
 from entaudit.sampling.replay import replays
 from entaudit.scoring.counts import Counts
+from entaudit.scoring.gold import gold_in_passages
 
 OUTPUTS = {
     "tmvar3_gene_pubtator": "tmvar3_gene_gold",
@@ -69,7 +70,9 @@ def outputs(bench):
     rows = []
     for name, gold in OUTPUTS.items():
         with passages_of(LINKERS / f"{name}.txt", Reading(), silent) as passages:
-            counts = true_counts(passages, LINKERS / f"{gold}.txt", silent)
+            counts = true_counts(
+                passages, gold_in_passages(passages, LINKERS / f"{gold}.txt"), silent
+            )
             found, words = row(bench, name, passages, counts), passages.features().words
         held, baseline = simple_random_words(counts, words, bench.count // 4)
         rows.append((*found, held, round(baseline), found[-1] / baseline))
@@ -111,7 +114,7 @@ def hidden(bench):
 def real_lengths(output, gold, reading, count):
     """The true recall, and the passages that each of so many replayed audits reads."""
     with passages_of(output, reading, silent) as passages:
-        counts = true_counts(passages, gold, silent)
+        counts = true_counts(passages, gold_in_passages(passages, gold), silent)
         asked = ask(Settings(), passages, passages.features(), Hints())
     judge = oracles.known(np.column_stack((np.full(len(counts), CORRECT), counts)))
     lengths = [run.links for run in replays(*asked, judge, range(count))]

@@ -23,6 +23,7 @@ from entaudit.sampling.estimate import Estimate
 from entaudit.sampling.questions.recall import FIGURES, by_stakes, counted_passages
 from entaudit.sampling.replay import replays
 from entaudit.scoring.counts import Counts
+from entaudit.scoring.gold import gold_in_passages
 from entaudit.scoring.matcher import MatchOutcome, MatchRules, MentionPair
 from entaudit.scoring.resampling import bootstrap_intervals, paired_test
 from entaudit.scoring.totals import ScoredMention
@@ -163,7 +164,7 @@ def _pair(label, outcome):
 
 def real(output, gold, unit):
     with passages_of(output, Reading(unit), silent) as passages:
-        rules, matched = true_pairs(passages, gold, silent)
+        rules, matched = true_pairs(passages, gold_in_passages(passages, gold), silent)
         return Population(passages.features(), Ratios(passages.summary.labels, rules), matched)
 
 

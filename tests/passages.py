@@ -51,7 +51,7 @@ def simulated_output(folder, documents=60, errors=0.25, concepts=True):
 class Expert:
     def __init__(self, audit, gold):
         self.audit = audit
-        self._gold, _ = gold_in_passages(audit._records.passages, gold)
+        self._gold = gold_in_passages(audit._records.passages, gold).mentions
 
     def version(self, passage, named=True):
         """The passage's gold mentions, each with the passage's own that it stands for."""

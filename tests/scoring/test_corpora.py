@@ -47,7 +47,7 @@ def test_real_linkers_whole_and_by_passage(data, tmp_path, name, precision, reca
     assert (score.precision, score.recall) == pytest.approx((precision, recall), abs=0.001)
     if "bc5cdr" in name:
         passages = write_passages(build_snapshot(Source(predicted), tmp_path))
-        truth, _ = gold_in_passages(passages, gold)
+        truth = gold_in_passages(passages, gold).mentions
         every = passages.get(range(len(passages)))
         pairs = [pair for p in every for pair in match(truth.get(p.position, ()), p.mentions)]
         assert count_pairs(pairs).end_to_end == Counts(score.correct, score.predicted, score.gold)
@@ -130,7 +130,7 @@ def test_gold_by_passage(pubtator, tmp_path):
     passages = write_passages(build_snapshot(Source(corpus), tmp_path / "s"))
     crossing = "8\t18\tgout. Then\td\t2"
     gold = pubtator("gold", a=[crossing, f"{FLU}\tOther\t1"], b=[f"{COLD}\tD\t3"] * 2)
-    found, _ = gold_in_passages(passages, gold)
+    found = gold_in_passages(passages, gold).mentions
     assert {at: [m.mention for m in found[at]] for at in found} == {0: ["gout. Then"], 3: ["cold"]}
     for other, message in (
         (pubtator("1", a=[crossing]), "the corpus has 1 document that .* lacks, such as b"),

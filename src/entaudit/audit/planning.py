@@ -76,6 +76,8 @@ class Plan:
     difference: float | None = None
     passages: int | None = None
     words_per_minute: float | None = None
+    uncompared: int = 0
+    """The links that stay unknown since their gold has no concept, or is of another vocabulary."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -182,7 +184,9 @@ def plan(
     return Plan(
         *(accuracy, asker.totals.whole.links, confidence, cost),
         *(found[: len(takes)], found[len(takes) :], hint_quality, known),
-        *(sides, difference if sides else None),
+        versus=sides,
+        difference=difference if sides else None,
+        uncompared=len(asker.hinter.known.uncompared),
     )
 
 

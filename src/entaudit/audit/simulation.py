@@ -32,6 +32,7 @@ from entaudit.sampling.questions.cut_off import CutOffPoint
 from entaudit.sampling.questions.hinted import takes_hints
 from entaudit.sampling.replay import Performance
 from entaudit.sampling.settings import Settings
+from entaudit.scoring.gold import gold_in_passages
 from entaudit.wording import target
 
 _NAMES_ONLY = Hints()
@@ -56,6 +57,9 @@ class Simulation:
     truths: dict[str, float] | None = None
     """Precision, recall and F1, where passages are judged."""
     words_per_minute: float | None = None
+    uncompared: int = 0
+    """The links of which the known gold says nothing or, where passages are judged, the gold
+    mentions of another vocabulary."""
 
     @property
     def stop(self) -> str:
@@ -142,8 +146,19 @@ def simulate(
         found = replayed(asker, oracles.known(correct), true, chosen, replays, cost, accuracy_from)
     settings, results = found[0][0], [performance for _, performance in found]
     target = None if settings.hours or cut_off else settings.margin
-    facts = snapshot.summary.links, confidence, target, settings.hours, cost
-    return Simulation(true, *facts, results, measure, at_least, best)
+    return Simulation(
+        truth=true,
+        links=snapshot.summary.links,
+        confidence=confidence,
+        margin=target,
+        hours=settings.hours,
+        cost=cost,
+        designs=results,
+        measure=measure,
+        at_least=at_least,
+        best_kept=best,
+        uncompared=len(asker.hinter.known.uncompared),
+    )
 
 
 def _of_recall(
@@ -159,7 +174,8 @@ def _of_recall(
     if gold is None:
         raise UsageError("a replay of `recall` needs `gold`: the true mentions of the documents")
     with replaying.passages_of(source, reading, progress) as read:
-        counts = replaying.true_counts(read, gold, progress)
+        truth = gold_in_passages(read, gold, progress, read.catalogue)
+        counts = replaying.true_counts(read, truth, progress)
         if "recall" not in (truths := replaying.true_figures(counts)):
             raise UsageError("`gold` has no mention in these passages, so recall is undefined")
         found = replaying.replayed(read, counts, [settings], replays, reading, hints, progress)
@@ -174,6 +190,7 @@ def _of_recall(
         measure="recall",
         truths=truths,
         words_per_minute=reading.words_per_minute,
+        uncompared=truth.uncompared,
     )
 
 

@@ -17,6 +17,7 @@ from entaudit.cli import sampling_options as sampling
 from entaudit.cli.console import JsonFlag, Text, print_json, print_text, progress_bar, say
 from entaudit.cli.corpus import print_summary
 from entaudit.cli.status import sides_text
+from entaudit.cli.uncompared import uncompared_links
 from entaudit.errors import StorageError
 from entaudit.files.writing import is_vacant
 from entaudit.sampling.choices import Design
@@ -174,10 +175,7 @@ def new(
         say(f"Links with a known verdict: {hinted['known']:,}, of which {correct:,} correct.")
         say(f"Known rows that match no link: {hinted['unmatched']:,}.")
         if hinted["uncompared"]:
-            say(
-                "Links that are sampled as usual, since their gold has no concept or is of another "
-                f"vocabulary: {hinted['uncompared']:,}."
-            )
+            say(uncompared_links(hinted["uncompared"]))
     command = "status" if status.done else "serve"
     print_text(
         status.caveat,

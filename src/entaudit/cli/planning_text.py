@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from entaudit.cli.console import Text
 from entaudit.cli.status import sides_text
+from entaudit.cli.uncompared import uncompared_links, uncompared_mentions
 from entaudit.wording import Cell, Table, decimal, level, signed
 
 if TYPE_CHECKING:
@@ -16,6 +17,10 @@ def simulation_text(result: "Simulation") -> Text:
     truth = signed(result.truth) if result.measure == "difference" else decimal(result.truth)
     items = "mentions" if result.truths else "links"
     yield f"{result.links:,} {items} with a true {result.measure} of {truth}."
+    if result.uncompared and result.truths:
+        yield uncompared_mentions(result.uncompared, "the corpus")
+    elif result.uncompared:
+        yield uncompared_links(result.uncompared)
     yield (
         f"Replays per design: {result.designs[0].replays:,}, stopping at {result.stop} with "
         f"{level(result.confidence)} confidence."
@@ -58,6 +63,8 @@ def plan_text(result: "Plan") -> Text:
     yield (f"{what} of {result.accuracy:g} and {level(result.confidence)} confidence.")
     if result.known:
         yield f"Verdicts are known on {result.known:,} of them. The guess is for the others."
+    if result.uncompared:
+        yield uncompared_links(result.uncompared)
     if result.versus:
         yield from sides_text(result.versus)
         yield f"The difference is guessed to be {signed(result.difference)}."

@@ -21,6 +21,7 @@ from entaudit.cli.corpus_options import (
     source_from,
 )
 from entaudit.cli.score_text import ResamplesOption, SeedOption
+from entaudit.cli.uncompared import uncompared_mentions
 from entaudit.errors import UsageError
 from entaudit.wording import plural
 
@@ -160,6 +161,7 @@ def _fields(result: "CorpusScore") -> dict[str, Any]:
         "labels_compared": result.labels_compared,
         "outcomes": result.outcomes,
         "partial_matches": result.partial_matches,
+        "uncompared": result.uncompared,
         "documents": result.documents,
         "only_gold": result.only_gold._asdict(),
         "only_predicted": result.only_predicted._asdict(),
@@ -210,6 +212,8 @@ def _notes(result: "CorpusScore", gold: Path, predicted: Path) -> Text:
             f"{predicted}: of the correct links, {result.partial_matches:,} matched only in part. "
             "Such a link shares an id with gold's concept, but one of them lists further ids."
         )
+    if result.uncompared:
+        yield f"{gold}: {uncompared_mentions(result.uncompared, predicted)}"
     yield from _unnamed_notes(result, gold)
     for name, facts in sides:
         yield from (f"{name}: {note}" for note in map(with_options, facts.notes))

@@ -7,13 +7,18 @@ is in doubt stays unknown.
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from entaudit.corpus.identity import BY_SPELLING, Identity, Likeness
 from entaudit.corpus.markers import composite, is_marker
 from entaudit.corpus.model import NIL
+from entaudit.corpus.other_vocabularies import (
+    GoldOnLink,
+    OutputVocabularies,
+    refuse_other_vocabulary,
+)
 from entaudit.corpus.references import context_digest
 from entaudit.corpus.snapshot import places
 from entaudit.corpus.snapshot.folder import Snapshot
@@ -27,8 +32,6 @@ from entaudit.hints.known_rows import Said, read_rows
 from entaudit.hints.matching import Places
 from entaudit.progress import Progress, silent
 
-_SUSPICIOUS = 10
-"""So many gold links, all in vocabularies that the corpus lacks, are no mere errors."""
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 
 
@@ -183,7 +186,7 @@ def _by_gold(
             "every row repeats the corpus's own concept, so this may be gold or a list of errors. "
             "Add a column verdict that says correct or wrong.",
         )
-    correct, differing, unlinked = {}, {}, []
+    pairs, verdicts, unlinked = {}, {}, []
     for link, there in gold.items():
         concepts = sorted({row.concept for row in there} - {""})
         if not concepts:
@@ -193,60 +196,24 @@ def _by_gold(
         found = {
             identity.compare(link.concept, c, link.label, label): c for c in (whole, *concepts)
         }
+        pairs[link.position] = GoldOnLink(
+            concept=link.concept,
+            gold=found.get(Likeness.SAME, whole),
+            label=link.label,
+            gold_label=label,
+        )
         if Likeness.SAME in found:
-            correct[link] = found[Likeness.SAME]
+            verdicts[link.position] = CORRECT
         elif found.keys() == {Likeness.DIFFERENT}:
-            differing[link] = whole
-    foreign = _of_other_vocabularies(snapshot, differing, correct, identity)
-    replacements = {link.position: new for link, new in differing.items() if link not in foreign}
-    verdicts = {link.position: CORRECT for link in correct} | dict.fromkeys(replacements, WRONG)
-    if not verdicts and len(foreign) >= _SUSPICIOUS:
-        raise InputError(
-            path,
-            f"its concepts, such as {min(foreign.values())[:100]!r}, are of another vocabulary "
-            "than the corpus's, so it says nothing of any link. Map them to the corpus's ids, or "
-            "list them as alternative ids in `concepts`.",
-        )
+            verdicts[link.position] = WRONG
+    vocabularies = OutputVocabularies(set(pairs.values()), snapshot.concept_shapes, identity)
+    foreign = {p: pair.gold for p, pair in pairs.items() if pair in vocabularies.uncompared}
+    verdicts = {p: verdicts[p] for p in sorted(verdicts.keys() - foreign.keys())}
+    if foreign and not verdicts:
+        refuse_other_vocabulary(path, len(foreign), example=min(foreign.values()))
     return Known(
-        verdicts=dict(sorted(verdicts.items())),
-        replacements=dict(sorted(replacements.items())),
+        verdicts=verdicts,
+        replacements={p: pairs[p].gold for p, verdict in verdicts.items() if verdict == WRONG},
         unmatched=unmatched,
-        uncompared=frozenset([*unlinked, *(link.position for link in foreign)]),
+        uncompared=frozenset([*unlinked, *foreign]),
     )
-
-
-def _of_other_vocabularies(
-    snapshot: Snapshot,
-    differing: Mapping[Placed, str],
-    correct: Mapping[Placed, str],
-    identity: Identity,
-) -> dict[Placed, str]:
-    """The `differing` gold concepts with an id of a vocabulary that the link's label never has.
-
-    Such an id may well name the link's own concept. The `correct` links show which vocabulary a
-    side means by its bare codes.
-    """
-    meant: dict[str, set[str]] = defaultdict(set)
-    for ours, theirs, label in {(link.concept, c, link.label) for link, c in correct.items()}:
-        if ours != theirs and (identity.is_bare(ours, label) or identity.is_bare(theirs, label)):
-            for vocabulary in set().union(*identity.vocabularies(theirs, label)):
-                meant[vocabulary].update(*identity.vocabularies(ours, label))
-    used: dict[str, set[str]] = defaultdict(set)
-
-    def note(label: str, concept: str) -> None:
-        used[label].update(*identity.vocabularies(concept, label))
-
-    def is_foreign(label: str, concept: str) -> bool:
-        return any(
-            used[label].isdisjoint(names.union(*(meant[name] for name in names)))
-            for names in identity.vocabularies(concept, label)
-        )
-
-    for link in differing:
-        note(link.label, link.concept)
-    doubtful = {link: c for link, c in differing.items() if is_foreign(link.label, c)}
-    if not doubtful:  # as a rule, which spares reading the corpus
-        return {}
-    for label, concept in snapshot.concept_shapes():
-        note(label, concept)
-    return {link: c for link, c in doubtful.items() if is_foreign(link.label, c)}

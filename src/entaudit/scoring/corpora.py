@@ -23,6 +23,7 @@ from entaudit.scoring.matcher import MatchRules, distinct_mentions
 from entaudit.scoring.results import CorpusScore, OneSided, SideFacts, Weighting
 from entaudit.scoring.samples import ExportedSample, read_sample
 from entaudit.scoring.totals import MatchTotals, ScoredMention
+from entaudit.scoring.uncompared import ComparableGold, comparable_gold
 from entaudit.wording import plural
 
 EXAMPLES = 10
@@ -251,9 +252,21 @@ def _score(
     compares_labels = not (ignore_labels or not any(ours) or (theirs and not any(theirs)))
     if not compares_labels:
         rules = replace(rules, interchangeable=ours.keys() | theirs.keys())
+    comparable = ComparableGold(tables[0], uncompared=0)
+    # An audit's annotators have ruled on these very links, whatever ids they named.
+    if rules.concepts and not (gold.sample and system.sample):
+        comparable = comparable_gold(
+            db,
+            gold=tables[0],
+            predicted=tables[1],
+            output=system.mentions,
+            identity=rules.identity,
+            compares_labels=compares_labels,
+            name=gold.name,
+        )
     documents = one(db, "SELECT count(*) FROM scored")
     totals, distinct = MatchTotals(rules), [0, 0]
-    for number, mentions in _by_document(db, tables, rules.concepts):
+    for number, mentions in _by_document(db, (comparable.mentions, tables[1]), rules.concepts):
         if number % 2000 == 0:
             progress("Matching documents", number, documents)
         # An audit has shown each spelling of a link to its annotators, and counted it.
@@ -277,6 +290,7 @@ def _score(
         labels={shown[label]: counts for label, counts in sorted(found.by_label.items())},
         outcomes=found.outcomes,
         partial_matches=totals.partial_matches,
+        uncompared=comparable.uncompared,
         documents=documents,
         only_gold=_one_sided(db, gold, system),
         only_predicted=_one_sided(db, system, gold),

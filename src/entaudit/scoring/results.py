@@ -116,6 +116,8 @@ class CorpusScore(Counts):
     outcomes: dict[MatchOutcome, int]
     partial_matches: int
     """The correct links that share an id with gold's concept, but do not list the same ids."""
+    uncompared: int
+    """The gold mentions that count as having no concept, since it is of another vocabulary."""
     documents: int
     only_gold: OneSided
     only_predicted: OneSided

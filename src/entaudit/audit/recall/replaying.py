@@ -12,10 +12,9 @@ from entaudit.audit.recall.guessing import GuessedGold
 from entaudit.audit.replaying import followed, seeds_from
 from entaudit.concepts.build import build_catalogue
 from entaudit.concepts.catalogue import Catalogue
-from entaudit.corpus.identity import Identity
 from entaudit.corpus.passages.stored import PassageMention, Passages
 from entaudit.corpus.snapshot.folder import Snapshot
-from entaudit.corpus.source import Corpus, PathLike, Source
+from entaudit.corpus.source import PathLike, Source
 from entaudit.files.writing import scratch
 from entaudit.hints.spec import Hints
 from entaudit.progress import Progress
@@ -26,7 +25,7 @@ from entaudit.sampling.questions.recall import FIGURES
 from entaudit.sampling.replay import Performance, Replay
 from entaudit.sampling.settings import Settings
 from entaudit.scoring.counts import Counts
-from entaudit.scoring.gold import gold_in_passages
+from entaudit.scoring.gold import PassageGold
 from entaudit.scoring.matcher import MatchRules, MentionPair, count_pairs, match
 
 _AT_ONCE = 20_000
@@ -55,15 +54,10 @@ def passages_of(
 
 
 def true_pairs(
-    passages: ReplayedPassages, gold: Corpus, progress: Progress
+    passages: Passages, gold: PassageGold, progress: Progress
 ) -> tuple[MatchRules, Iterator[list[MentionPair[PassageMention]]]]:
     """The rules by which `score` would match, and each passage's mentions matched with gold's."""
-    truth, statements = gold_in_passages(passages, gold, progress)
-    has_concepts = any(mention.concept for mentions in truth.values() for mention in mentions)
-    rules = MatchRules(
-        concepts=bool(passages.summary.links) and has_concepts,
-        identity=Identity(passages.catalogue, [passages.snapshot.statements(), statements]),
-    )
+    truth, rules = gold.mentions, gold.rules
 
     def matched() -> Iterator[list[MentionPair[PassageMention]]]:
         for first in range(0, len(passages), _AT_ONCE):
@@ -74,7 +68,7 @@ def true_pairs(
     return rules, matched()
 
 
-def true_counts(passages: ReplayedPassages, gold: Corpus, progress: Progress) -> Ints:
+def true_counts(passages: Passages, gold: PassageGold, progress: Progress) -> Ints:
     """Each passage's correct, predicted and gold mentions, as `score` counts them."""
     rules, matched = true_pairs(passages, gold, progress)
     counts = np.zeros((len(passages), 3), int)

@@ -146,10 +146,7 @@ class Snapshot:
 
     def concept_shapes(self) -> Iterator[tuple[str, str]]:
         """Labels in lower case with their concepts. Of those that differ only in digits, one."""
-        return self._rows(f"""SELECT label, min(concept) FROM (
-                SELECT DISTINCT lower(label) AS label, concept FROM {schema.mentions(self.folder)}
-                WHERE concept IS NOT NULL)
-            GROUP BY label, translate(concept, '012345678', '999999999')""")
+        return self._rows(schema.concept_shapes(schema.mentions(self.folder)))
 
     def statements(self) -> IdStatements:
         """What the corpus says about its own ids."""

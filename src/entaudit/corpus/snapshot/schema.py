@@ -168,6 +168,13 @@ def twins(rows: str, columns: Sequence[str]) -> str:
         QUALIFY count(*) OVER (PARTITION BY stem) > 1)"""
 
 
+def concept_shapes(rows: str) -> str:
+    """Labels in lower case with their concepts. Of those that differ only in digits, one."""
+    return f"""SELECT label, min(concept) FROM (
+            SELECT DISTINCT lower(label) AS label, concept FROM {rows} WHERE concept IS NOT NULL)
+        GROUP BY label, translate(concept, '012345678', '999999999')"""
+
+
 def stratified(folder: Path, basis: str) -> str:
     """The links with their strata, which depend on the field `basis`."""
     return f"""(SELECT m.*, s.stratum FROM {mentions(folder)} m
