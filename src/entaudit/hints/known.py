@@ -20,7 +20,6 @@ from entaudit.corpus.other_vocabularies import (
     refuse_other_vocabulary,
 )
 from entaudit.corpus.references import context_digest
-from entaudit.corpus.snapshot import places
 from entaudit.corpus.snapshot.folder import Snapshot
 from entaudit.corpus.snapshot.normalisation import refuse_mixed_rows
 from entaudit.corpus.snapshot.places import Placed
@@ -63,9 +62,9 @@ def read_known(
         )
     progress("Matching what is known", 0, None)
     if said:
-        known = _by_verdicts(snapshot, said, identity, path)
+        known = _by_verdicts(snapshot, said, Places(rows.links), identity, path)
     else:
-        known = _by_gold(snapshot, gold, identity, path, rows.tabular)
+        known = _by_gold(snapshot, gold, Places(rows.links), identity, path, rows.tabular)
     if known.unmatched == len(said or gold):
         raise InputError(
             path,
@@ -94,9 +93,10 @@ def _agreed(sources: Sequence[dict[int, str]], same: Callable[[str, str], bool])
     return {position: last[position] for position in sorted(last.keys() - differing)}
 
 
-def _matches(snapshot: Snapshot, rows: Sequence[Placed], path: Path) -> list[list[Placed]]:
+def _matches(
+    snapshot: Snapshot, rows: Sequence[Placed], index: Places, path: Path
+) -> list[list[Placed]]:
     """For each row, the links at its place or else with its id."""
-    index = Places(places.links_near(snapshot, rows))
     share_ids = index.share_ids(rows)
     found = [index.at(row) or (index.with_id(row) if share_ids else []) for row in rows]
     unmatched = [row for row, links in zip(rows, found, strict=True) if not links]
@@ -104,8 +104,10 @@ def _matches(snapshot: Snapshot, rows: Sequence[Placed], path: Path) -> list[lis
     return found
 
 
-def _by_verdicts(snapshot: Snapshot, rows: Sequence[Said], identity: Identity, path: Path) -> Known:
-    found = _matches(snapshot, [row.about for row in rows], path)
+def _by_verdicts(
+    snapshot: Snapshot, rows: Sequence[Said], index: Places, identity: Identity, path: Path
+) -> Known:
+    found = _matches(snapshot, [row.about for row in rows], index, path)
     pairs = [
         (row, _meant(row.about, links, identity)) for row, links in zip(rows, found, strict=True)
     ]
@@ -141,7 +143,7 @@ def _meant(row: Placed, links: Sequence[Placed], identity: Identity) -> list[int
         ]
     links = [link for link in links if link.id == row.id] or links
     links = [link for link in links if link.label == row.label] or links
-    distinct = {link._replace(id="", concept="", position=0) for link in links}
+    distinct = {link.trimmed()._replace(id="", concept="", position=0) for link in links}
     if len(distinct) != 1 or len(identity.grouped(link.concept for link in links)) != 1:
         return []
     return [link.position for link in links]
@@ -167,11 +169,16 @@ def _decisions(rows: Iterable[Said]) -> list[Said]:
 
 
 def _by_gold(
-    snapshot: Snapshot, rows: Sequence[Placed], identity: Identity, path: Path, tabular: bool
+    snapshot: Snapshot,
+    rows: Sequence[Placed],
+    index: Places,
+    identity: Identity,
+    path: Path,
+    tabular: bool,
 ) -> Known:
     gold: dict[Placed, list[Placed]] = defaultdict(list)
     unmatched = 0
-    for row, links in zip(rows, _matches(snapshot, rows, path), strict=True):
+    for row, links in zip(rows, _matches(snapshot, rows, index, path), strict=True):
         # One span may be in a title and in an abstract, or in two sentences of a document.
         if len({(link.location_start, link.text) for link in links}) != 1:
             unmatched += 1

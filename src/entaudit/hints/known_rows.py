@@ -60,10 +60,12 @@ class Said(NamedTuple):
 
 
 class KnownRows(NamedTuple):
-    """One of the two is empty. A gold mention's concept is empty if it has none."""
+    """The verdicts or the gold are empty. A gold mention's concept is empty if it has none."""
 
     verdicts: list[Said]
     gold: list[Placed]
+    links: list[Placed]
+    """The corpus's links that the rows may be about."""
     tabular: bool = True
     """Whether the file could as well be a list of judged links."""
     statements: IdStatements = IdStatements()
@@ -74,7 +76,8 @@ def read_rows(snapshot: Snapshot, path: Path, encoding: str, progress: Progress)
     layout = _layout(path, encoding)
     if layout and _has_verdicts(layout):
         rows = (_said(path, *row) for row in _table(snapshot, path, layout, encoding))
-        return KnownRows([row for row in rows if row], [])
+        said = [row for row in rows if row]
+        return KnownRows(said, [], places.links_near(snapshot, [row.about for row in said]))
     nil, table = snapshot.summary.nil, _table(snapshot, path, layout, encoding) if layout else []
     _refuse_judged(path, (), _holding_verdicts([cells for _, cells, _ in table]))
     if layout and ("link_id" in layout.required or "mention" not in layout.names):
@@ -84,7 +87,7 @@ def read_rows(snapshot: Snapshot, path: Path, encoding: str, progress: Progress)
             row._replace(concept="") if is_marker(row.concept) or row.concept in nil else row
             for row in gold
         ]
-        return KnownRows([], gold)
+        return KnownRows([], gold, places.links_near(snapshot, gold))
     markers = cache(lambda: {concept for concept, _ in snapshot.concepts() if is_marker(concept)})
 
     def is_concept(value: str) -> bool:
@@ -100,7 +103,14 @@ def read_rows(snapshot: Snapshot, path: Path, encoding: str, progress: Progress)
             if theirs.summary.hash == snapshot.summary.hash:
                 raise InputError(path, "this is the corpus itself, which cannot be its own gold.")
             tabular = layout is not None or suffix(path) == ".parquet"
-            return KnownRows([], places.mentions(theirs), tabular, theirs.statements())
+            gold = places.mentions(theirs, lender=snapshot)
+            return KnownRows(
+                verdicts=[],
+                gold=gold,
+                links=places.links_near(snapshot, gold, lender=theirs),
+                tabular=tabular,
+                statements=theirs.statements(),
+            )
     except MissingColumnsError as error:
         problem = (
             "this holds neither verdicts nor gold links. A table needs the column link_id or id, "
@@ -168,7 +178,8 @@ def _table(
         if are_floats(cells[name] for cells in filled):
             for cells in filled:
                 cells[name] = floats.as_whole(cells[name])
-    return [(line, cells, _about(path, line, cells)) for line, cells in rows]
+    about = places.with_padding(snapshot, [_about(path, line, cells) for line, cells in rows])
+    return [(line, cells, row) for (line, cells), row in zip(rows, about, strict=True)]
 
 
 def _about(path: Path, line: int, cells: dict[str, str]) -> Placed:

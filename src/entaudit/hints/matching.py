@@ -44,7 +44,10 @@ def _starts(row: Placed) -> set[tuple[str, int]]:
     home = row.doc_id or row.text
     if not home or row.start is None:
         return set()
-    return {(home, row.start), (home, row.start - max(row.location_start or 0, 0))}
+    starts = {row.start, row.start + row.spaces_before}
+    return {
+        (home, start - shift) for start in starts for shift in (0, max(row.location_start or 0, 0))
+    }
 
 
 def contradict(one: Placed, other: Placed) -> bool:
@@ -59,6 +62,11 @@ def contradict(one: Placed, other: Placed) -> bool:
 
 
 def _same_span(one: Placed, other: Placed) -> bool:
+    # A row that was copied from the corpus may have no text to be trimmed by.
+    return _same_offsets(one, other) or _same_offsets(one.trimmed(), other.trimmed())
+
+
+def _same_offsets(one: Placed, other: Placed) -> bool:
     origins, shift = (one.location_start, other.location_start), 0
     if None in origins and AS_STORED not in origins:
         if 0 in origins:  # a title is no abstract

@@ -36,11 +36,11 @@ def agreement_hint(
     identity: Identity = BY_SPELLING,
 ) -> Hint:
     """The `Accord` of the link at each position with the `other` linker."""
-    links = places.links_at(snapshot, positions)
     with temporary_snapshot(other, progress) as theirs:
         refuse_mixed_corpora(snapshot, theirs, f"{other.paths[0]} and the corpus")
         identity = identity.knowing(theirs.statements())
-        second = _Second(places.mentions(theirs, near=links), links, identity)
+        links = places.links_at(snapshot, positions, lender=theirs)
+        second = _Second(places.mentions(theirs, near=links, lender=snapshot), links, identity)
     values, shared = np.empty(len(links)), False
     for number, link in enumerate(links):
         if not number % 10_000:

@@ -14,6 +14,7 @@ from entaudit.corpus import sql
 from entaudit.corpus.identity import BY_SPELLING, Identity
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.padding import with_word_offsets
 from entaudit.corpus.snapshot.pairing import numbered_copies
 from entaudit.corpus.snapshot.sameness import spell_alike, store_same_pairs
 
@@ -98,10 +99,10 @@ def _mentions(snapshot: Snapshot, columns: Sequence[str]) -> str:
     traits = "".join(f", coalesce({schema.extra_field(own, name)}, '')" for name in columns)
     return f"""SELECT position, stratum, concept, label, mention, doc_id, id,
             row_number() OVER (ORDER BY file, row) AS ordinal,
-            md5_number([doc_id, location, start::TEXT, stop::TEXT, spans, mention,
+            md5_number([doc_id, location, word_start::TEXT, word_stop::TEXT, spans, mention,
                 coalesce(md5(text), digest)]::TEXT) AS place,
             hash(lower(label){traits}) AS traits
-        FROM {schema.mentions(folder)}
+        FROM {with_word_offsets(schema.mentions(folder), folder)}
         LEFT JOIN (SELECT n, stratum,
                 row_number() OVER (ORDER BY stratum, form, concept, {schema.ties(own)}) - 1
                     AS position

@@ -7,9 +7,9 @@ and its `digest`, which is empty for a document's. Neither is null.
 from collections.abc import Collection
 
 from entaudit.corpus.snapshot import schema
-from entaudit.corpus.snapshot.cleaning import SPACES
 from entaudit.corpus.snapshot.folder import Snapshot
-from entaudit.corpus.sql import Connection, literal, one, strings
+from entaudit.corpus.snapshot.padding import with_word_offsets
+from entaudit.corpus.sql import Connection, one, strings
 from entaudit.errors import EntauditError
 from entaudit.wording import plural
 
@@ -31,9 +31,10 @@ def mentions(snapshot: Snapshot) -> str:
     A row's text that lies in its document gives way to the document.
     """
     folder = snapshot.folder
-    rows = f"""(SELECT *, coalesce(link_id, 'M' || sha1(concat_ws(chr(31), {schema.IDENTITY},
-            text))[:20]) AS mention_id FROM {schema.named(folder, schema.mentions(folder))})"""
-    rows = _without_edge_spaces(rows, schema.documents(folder))
+    named = schema.named(folder, with_word_offsets(schema.mentions(folder), folder))
+    rows = f"""(SELECT * REPLACE (word_start AS start, word_stop AS stop) FROM (
+        SELECT *, coalesce(link_id, 'M' || sha1(concat_ws(chr(31), {schema.IDENTITY}, text))[:20])
+            AS mention_id FROM {named}))"""
     found = f"""(SELECT m.*, d.text IS NOT NULL AS housed, instr(d.text, m.text) - 1 AS shift,
             shift < 0 OR contains(substring(d.text, shift + 2), m.text) AS ambiguous
         FROM {rows} m JOIN {schema.documents(folder)} d USING (doc_id) WHERE m.text IS NOT NULL
@@ -54,19 +55,6 @@ def mentions(snapshot: Snapshot) -> str:
                 WHEN ambiguous THEN 'ambiguous' END AS fault
         FROM {found}
         WHERE start IS NOT NULL OR mention IS NOT NULL)"""
-
-
-def _without_edge_spaces(rows: str, documents: str) -> str:
-    """The rows, with offsets that leave out the white space that a selection took in."""
-    # A stored mention is trimmed, so only a span that is longer can have any.
-    is_padded = "aligned AND spans IS NULL AND stop - start > length(mention)"
-    marked = f"""(SELECT m.*, substring(coalesce(m.text, d.text), start + 1, stop - start) AS marked
-        FROM (FROM {rows} WHERE {is_padded}) m LEFT JOIN {documents} d USING (doc_id))"""
-    return f"""(SELECT * FROM {rows} WHERE ({is_padded}) IS NOT true
-        UNION ALL BY NAME SELECT * EXCLUDE (marked) REPLACE (
-            coalesce(stop - length(ltrim(marked, {literal(SPACES)})), start) AS start,
-            coalesce(start + length(rtrim(marked, {literal(SPACES)})), stop) AS stop)
-        FROM {marked})"""
 
 
 def texts(snapshot: Snapshot, located: str) -> str:

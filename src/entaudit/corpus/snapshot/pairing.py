@@ -12,6 +12,7 @@ from entaudit.corpus import sql
 from entaudit.corpus.identity import Identity
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.padding import with_word_offsets
 from entaudit.corpus.snapshot.sameness import spell_alike, store_same_pairs
 
 # Links at one place are paired by the first of these that they share. Where offsets tell the
@@ -20,7 +21,7 @@ _KEYS = ("id", "occurrence, occurrences", "spelling", "")
 _TOLD = {
     "doc_id": "doc_id",
     "md5(text)": "text",
-    "location_start IS NULL, start, stop, spans": "start",
+    "location_start IS NULL, word_start, word_stop, spans": "start",
 }
 
 Numbers = NDArray[np.int64]
@@ -60,8 +61,9 @@ def pair(ours: Snapshot, theirs: Snapshot, identity: Identity) -> Pairing:
             for field in _TOLD.values()
         }
         told = [fields for fields, field in _TOLD.items() if all(has[field])]
-        db.execute(f"CREATE TEMP TABLE ours AS {_links(ours, told, 'NULL')}")
-        db.execute(f"CREATE TEMP TABLE theirs AS {_links(theirs, told, _basis(ours, theirs))}")
+        db.execute(f"CREATE TEMP TABLE ours AS {_links(ours, theirs, told, 'NULL')}")
+        basis = _basis(ours, theirs)
+        db.execute(f"CREATE TEMP TABLE theirs AS {_links(theirs, ours, told, basis)}")
         documents = db.execute("""SELECT count(*) FILTER (a AND b), count(*) FILTER (b IS NULL),
                 count(*) FILTER (a IS NULL)
             FROM (SELECT DISTINCT doc_id, true AS a FROM ours WHERE doc_id NOT NULL)
@@ -124,7 +126,8 @@ def _basis(ours: Snapshot, theirs: Snapshot) -> str:
     return f"coalesce({schema.extra_field(theirs.summary.columns, extras[ours.basis])}, '')"
 
 
-def _links(snapshot: Snapshot, told: list[str], basis: str) -> str:
+def _links(snapshot: Snapshot, other: Snapshot, told: list[str], basis: str) -> str:
+    links = schema.stratified(snapshot.folder, snapshot.basis)
     # Some linkers tidy the spaces and marks of their mentions.
     place = ", ".join([*told, r"regexp_replace(form, '[^\pL\pN+]', '', 'g')"])
     order = f"stratum, form, concept, {schema.ties(snapshot.summary.columns)}"
@@ -133,7 +136,7 @@ def _links(snapshot: Snapshot, told: list[str], basis: str) -> str:
         FROM (SELECT row_number() OVER (ORDER BY {order}) - 1 AS position, file, row, id, doc_id,
                 form, concept, concept AS spelling, label, lower({basis}::TEXT) AS basis,
                 md5_number(row({place})::TEXT) AS place
-            FROM {schema.stratified(snapshot.folder, snapshot.basis)})"""
+            FROM {with_word_offsets(links, snapshot.folder, other.folder)})"""
 
 
 def numbered_copies(table: str, key: str, order: str) -> str:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from entaudit.corpus.snapshot import schema
 from entaudit.corpus.snapshot.folder import Snapshot
+from entaudit.corpus.snapshot.padding import padding
 from entaudit.corpus.sql import Connection, among, numbers, strings
 
 REACH = 64
@@ -16,7 +17,8 @@ REACH = 64
 
 _DIGEST = r"coalesce(md5(nullif(regexp_replace(text, '\s', '', 'g'), '')), '')"
 _FIELDS = f"""coalesce(link_id, ''), coalesce(doc_id, ''), {_DIGEST}, start, stop, location_start,
-    lower(coalesce(location, '')), coalesce(mention, ''), lower(label), coalesce(concept, '')"""
+    lower(coalesce(location, '')), coalesce(mention, ''), lower(label), coalesce(concept, ''),
+    coalesce(spaces_before, 0), coalesce(spaces_after, 0)"""
 
 
 class Placed(NamedTuple):
@@ -34,7 +36,17 @@ class Placed(NamedTuple):
     mention: str = ""
     label: str = ""
     concept: str = ""
+    spaces_before: int = 0
+    spaces_after: int = 0
+    """The white space that the offsets take in at each edge."""
     position: int = -1
+
+    def trimmed(self) -> "Placed":
+        """With offsets that leave that white space out."""
+        if self.start is None or self.end is None or not (self.spaces_before or self.spaces_after):
+            return self
+        start, end = self.start + self.spaces_before, self.end - self.spaces_after
+        return self._replace(start=start, end=end, spaces_before=0, spaces_after=0)
 
 
 def cells(snapshot: Snapshot, column: str, positions: NDArray[np.int64]) -> list[str]:
@@ -57,22 +69,28 @@ def groups_at(
         return db.execute(f"SELECT form, concept FROM {groups} ORDER BY g").fetchall(), inverse
 
 
-def links_at(snapshot: Snapshot, positions: NDArray[np.int64]) -> list[Placed]:
-    """In the order of their positions."""
+def links_at(
+    snapshot: Snapshot, positions: NDArray[np.int64], lender: Snapshot | None = None
+) -> list[Placed]:
+    """The links at some positions, in their order. The `lender` has texts that they may lack."""
     wanted = among("n", snapshot.index.rows(positions))
     with snapshot.database() as db:
-        return _links(db, snapshot, wanted)
+        return _links(db, snapshot, wanted, lender)
 
 
-def links_near(snapshot: Snapshot, others: Sequence[Placed]) -> list[Placed]:
+def links_near(
+    snapshot: Snapshot, others: Sequence[Placed], lender: Snapshot | None = None
+) -> list[Placed]:
     """The links that have the id of one of the `others`, or lie near one."""
     named = snapshot.index.rows([*snapshot.find({o.id for o in others if o.id}).values()])
     with snapshot.database() as db:
         wanted = f"concept IS NOT NULL AND ({among('n', named)} OR {_near(db, others)})"
-        return _links(db, snapshot, wanted)
+        return _links(db, snapshot, wanted, lender)
 
 
-def mentions(snapshot: Snapshot, near: Sequence[Placed] | None = None) -> list[Placed]:
+def mentions(
+    snapshot: Snapshot, near: Sequence[Placed] | None = None, lender: Snapshot | None = None
+) -> list[Placed]:
     """The mentions, linked or not, with the ids that their files give them.
 
     `near` keeps those that could be at the place of one of these, by whatever both tell of it.
@@ -85,12 +103,45 @@ def mentions(snapshot: Snapshot, near: Sequence[Placed] | None = None) -> list[P
                 OR hash(doc_id, form) IN (SELECT hash(doc_id, form) FROM asked)
                 OR form IN (SELECT form FROM asked WHERE doc_id = '')
                 OR (doc_id IS NULL AND form IN (SELECT form FROM asked))"""
-        found = db.execute(f"SELECT {_FIELDS} FROM {rows} WHERE {wanted}").fetchall()
+        some = _padded(db, f"(FROM {rows} WHERE {wanted})", snapshot, lender)
+        found = db.execute(f"SELECT {_FIELDS} FROM {some} ORDER BY n").fetchall()
     return [Placed(*row) for row in found]
 
 
-def _links(db: Connection, snapshot: Snapshot, condition: str) -> list[Placed]:
+def with_padding(snapshot: Snapshot, rows: Sequence[Placed]) -> list[Placed]:
+    """A table's rows about a corpus, with the white space that they take in of its documents."""
+    spans = {
+        number: (row.start, row.end)
+        for number, row in enumerate(rows)
+        if row.doc_id and row.start is not None and row.end is not None
+    }
+    with snapshot.database() as db:
+        db.execute(f"""CREATE TABLE given AS SELECT * REPLACE (nullif(mention, '') AS mention),
+                0 AS location_start, NULL::TEXT AS text, NULL::TEXT AS spans, NULL::BOOL AS aligned
+            FROM (SELECT {numbers(spans)} AS n,
+                {strings(rows[number].doc_id for number in spans)} AS doc_id,
+                {strings(rows[number].mention for number in spans)} AS mention,
+                {numbers(start for start, _ in spans.values())} AS start,
+                {numbers(end for _, end in spans.values())} AS stop)""")
+        found = db.execute(f"FROM {padding('given', snapshot.folder)}").fetchall()
+    padded = list(rows)
+    for number, before, after in found:
+        padded[number] = rows[number]._replace(spaces_before=before, spaces_after=after)
+    return padded
+
+
+def _padded(db: Connection, rows: str, snapshot: Snapshot, lender: Snapshot | None) -> str:
+    """Read some mentions once, and return them with their `padding`."""
+    db.execute(f"CREATE TABLE chosen AS FROM {rows}")
+    folders = [each.folder for each in (snapshot, lender) if each]
+    return f"(FROM chosen LEFT JOIN {padding('chosen', *folders)} USING (n))"
+
+
+def _links(
+    db: Connection, snapshot: Snapshot, condition: str, lender: Snapshot | None
+) -> list[Placed]:
     some = f"(FROM {schema.mentions(snapshot.folder)} WHERE {condition})"
+    some = _padded(db, some, snapshot, lender)
     rows = f"""(SELECT * REPLACE (shown_label AS label)
         FROM {schema.named(snapshot.folder, some)})"""
     found = db.execute(f"SELECT n, {_FIELDS} FROM {rows}").fetchall()
