@@ -1,6 +1,6 @@
 """From a corpus, its settings and its hints to a question, for audits and replays alike."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -61,10 +61,8 @@ class Asker:
     hinter: Hinter
     comparison: Comparison | None = None
     hints_of: HintsOf = Hinter.values
-    reused: Collection[int] = ()
-    """The positions of the links that an earlier audit has settled."""
     earlier_tries: int = 0
-    """The searches for a cut-off among the same links that end with that audit."""
+    """The searches for a cut-off among the same links that end with an earlier audit."""
 
     def __post_init__(self) -> None:
         self._scores: dict[str, Floats] = {}
@@ -136,18 +134,13 @@ class Asker:
             )
         units, strata = link_units(frame, weights, levels), len(totals.links)
         # A plain threshold takes known verdicts as a limit to what is possible.
-        all_known, known = weights is not None and units.are_all_among(self._settled), None
-        positions = self.hinter.known_positions
+        known, positions = None, self.hinter.known_positions
         positions = positions[units.mass[positions] > 0]
-        if weights is not None and len(positions) and not all_known:
+        # If all are known, nothing would be left to draw. The census then gives the answer.
+        if weights is not None and 0 < len(positions) < np.count_nonzero(units.mass):
             known, units = known_units(units, positions, strata), units.without(positions)
-        question = Weighted(settings, totals, units.totals(strata)._asdict(), known, all_known)
+        question = Weighted(settings, totals, units.totals(strata)._asdict(), known)
         return Asked(question, UnitFrame(frame, units), hints)
-
-    @cached_property
-    def _settled(self) -> Ints:
-        """The positions of the links whose verdicts come with the audit."""
-        return np.union1d(self.hinter.known_positions, np.array([*self.reused], dtype=np.int64))
 
     def _difference(self, settings: Settings, comparison: Comparison) -> Asked:
         least, most = extremes(np.sum(comparison.spans, axis=0).tolist())
@@ -156,8 +149,7 @@ class Asker:
         if self._can_hint(settings, comparison.sides.differing):
             units, hints = self._levelled
         totals = units.totals(len(comparison.spans))._asdict()
-        all_known = len(units.position) > 0 and units.are_all_among(self._settled)
-        question = Difference(settings, frame.totals, totals, comparison.spans, all_known)
+        question = Difference(settings, frame.totals, totals, comparison.spans)
         return Asked(question, UnitFrame(frame, units), hints)
 
     def _can_hint(self, settings: Settings, units: int) -> bool:

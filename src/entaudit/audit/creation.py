@@ -145,12 +145,7 @@ def create_audit(
         if reaudit and reaudit.question:
             asked = Asked(reaudit.question, frame, {})
         else:
-            asker = Asker(
-                hinter,
-                comparison,
-                reused={entry.position for entry in reaudit.reused} if reaudit else (),
-                earlier_tries=reaudit.tries if reaudit else 0,
-            )
+            asker = Asker(hinter, comparison, earlier_tries=reaudit.tries if reaudit else 0)
             asked = asker.ask(settings, settings.seed)
         known = _known_entries(hinter.known, reaudit)
         counts = {

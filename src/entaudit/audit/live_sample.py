@@ -18,10 +18,12 @@ from entaudit.sampling.cost import Cost
 from entaudit.sampling.draws import CORRECT, PENDING, TOO_GENERAL, UNDECIDED, WRONG, Draws
 from entaudit.sampling.frame import Floats, Frame, Ints, Numbers
 from entaudit.sampling.questions import Question
+from entaudit.sampling.questions.weighted import Weighted
 from entaudit.sampling.rounds import Rounds, Upgrade
 from entaudit.sampling.standing import Standing, foreseen, standing_of
 from entaudit.sampling.survey import Outcomes, Survey
 from entaudit.sampling.targets import Margin
+from entaudit.sampling.unit_census import UnitCensus
 
 OUTCOMES = {
     Verdict.CORRECT: CORRECT,
@@ -50,6 +52,9 @@ class LiveSample:
         self._outcomes_at, self._cost = outcomes or self._verdicts_at, cost
         self._store, self._log, self._sampled = store, log, sampled
         self._question, self._frame = question, frame
+        self._census: UnitCensus | None = None
+        if isinstance(question, Weighted) and not question.is_accuracy:
+            self._census = UnitCensus(question, frame)
         self._stamp: object = None
         self._seen = 0
         self._standing: Standing | None = None
@@ -63,7 +68,7 @@ class LiveSample:
                 if survey.upgrade is None and standing.uncorrected:
                     self._note_upgrade(standing.rounds)
                 elif self._save(survey):
-                    self._standing = standing.with_census(self._tallies)
+                    self._standing = self._with_census(standing)
                 else:
                     self._refresh()
             return self._standing
@@ -150,15 +155,19 @@ class LiveSample:
         }
         self._pairs = draws[0].pairs() if draws and self._question.measure == "difference" else {}
         self._outcomes: dict[int, int] = {}
+        self._tallied: dict[int, int] = {}
+        """The outcomes that a census can count."""
         self._tallies = [Counter[int]() for _ in self._question.totals.links]
         self._seen, self._standing = 0, None
 
     def _record(self, position: int, outcome: int) -> None:
-        earlier, self._outcomes[position] = self._outcomes.get(position, PENDING), outcome
-        for counted, change in ((earlier, -1), (outcome, 1)):
-            # An undecided link spoils a census unless the lead will be asked about it.
-            asked = counted != UNDECIDED or position in self._drawn
-            if position >= 0 and counted != PENDING and asked:
+        self._outcomes[position] = outcome
+        earlier = self._tallied.pop(position, PENDING)
+        # An undecided link spoils a census unless the lead will be asked about it.
+        if outcome != PENDING and (outcome != UNDECIDED or position in self._drawn):
+            self._tallied[position] = outcome
+        for counted, change in ((earlier, -1), (self._tallied.get(position, PENDING), 1)):
+            if position >= 0 and counted != PENDING:
                 self._tallies[self._sampled.stratum(position)][counted] += change
         self._standing = self._without_judged(position, outcome)
 
@@ -177,7 +186,11 @@ class LiveSample:
             return None
         remaining = standing.remaining - 1
         shorter = replace(standing, awaiting=awaiting, ahead=ahead, remaining=remaining)
-        return shorter.with_census(self._tallies)
+        return self._with_census(shorter)
+
+    def _with_census(self, standing: Standing) -> Standing:
+        whole = self._census and self._census.evidence(self._tallied, self._tallies)
+        return standing.with_census(self._tallies, whole)
 
     def _verdicts_at(self, positions: Ints) -> Numbers:
         return np.array([self._outcomes.get(p, PENDING) for p in positions.tolist()], dtype=np.int8)

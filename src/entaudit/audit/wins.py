@@ -40,7 +40,7 @@ class Wins:
 def wins_of(records: Records, standing: Standing) -> Wins | None:
     if not records.sides:
         return None
-    pairs, rulings = records.live.pairs(), records.log.rulings
+    pairs, rulings = standing.evidence.samples[0].draws.pairs(), records.log.rulings
     counts, examples = Counter[tuple[bool, bool]](), [list[int](), list[int]()]
     for ours in (p for p in standing.used.tolist() if p >= 0 and p in pairs):
         theirs = min(pairs[ours])

@@ -37,7 +37,8 @@ class Standing:
 
     rounds: Rounds
     evidence: Evidence
-    """The completed rounds, with the bounds to show. See `Evidence.corrected`."""
+    """The completed rounds, with the bounds to show (see `Evidence.corrected`), or a census of
+    weighted links."""
     uncorrected: Evidence | None
     """The same rounds as an earlier release bounded them, if it has shown them."""
     state: State
@@ -103,31 +104,53 @@ class Standing:
         # A lone part's draws begin with the open round. Of several, that is put first.
         return np.concatenate([_NONE if evidence.lone else self.awaiting, *needed])
 
-    def with_census(self, tallies: Tallies) -> "Standing":
-        """Verdicts on every link of a stratum, or of the corpus, are better than its rounds."""
-        evidence = self.rounds.evidence
-        if not evidence.question.is_accuracy:
+    def with_census(self, tallies: Tallies, whole: Evidence | None = None) -> "Standing":
+        """Verdicts on every link of a stratum, or of the corpus, are better than its rounds.
+
+        Where links count by weight, `whole` has the verdicts on all that have any.
+        """
+        question = self.rounds.evidence.question
+        if whole:
+            return self._with_every_unit(whole)
+        if not question.is_accuracy:
             return self
-        totals, tally = evidence.question.totals, sum(tallies, Counter[int]())
+        totals, tally = question.totals, sum(tallies, Counter[int]())
         strata = tuple(map(_best, self.strata, tallies, totals.links))
         overall = _best(self.overall, tally, totals.whole.links)
         if overall is None or overall is self.overall:
             return replace(self, strata=strata)._within_the_possible(tally)
+        used = np.arange(overall.judged)
+        return replace(self._ended_by(overall), strata=strata, used=used, tally=tally)
+
+    def _with_every_unit(self, whole: Evidence) -> "Standing":
+        overall = _history(whole)[-1]
+        assert overall
+        if self.overall and self.overall.margin < overall.margin:  # for its undecided links
+            return self
+        return replace(
+            self._ended_by(overall),
+            # The last round may itself have taken every link.
+            history=(*(past for past in self.history if past.judged < overall.judged), overall),
+            evidence=whole,
+            uncorrected=None,
+            strata=tuple(_strata(whole)),
+            used=whole.counted(),
+        )
+
+    def _ended_by(self, exact: Estimate) -> "Standing":
+        """With a census's figure, after which no link is left to judge."""
         tightest = min(target.margin or 0.5 for target in self.rounds.targets)
-        done = overall.margin <= tightest or self.state is State.DONE
+        done = exact.margin <= tightest or self.state is State.DONE
         return replace(
             self,
             state=State.DONE if done else State.UNDECIDED,
-            overall=overall,
-            strata=strata,
-            history=(*self.history, overall),
-            used=np.arange(overall.judged),
+            overall=exact,
+            history=(*self.history, exact),
             awaiting=_NONE,
             ahead=_NONE,
-            undecided=_having(evidence, UNDECIDED),
+            undecided=_having(self.rounds.evidence, UNDECIDED),
             remaining=0,
             reached=True,
-            tally=tally,
         )
 
     def _within_the_possible(self, tally: Counter[int]) -> "Standing":

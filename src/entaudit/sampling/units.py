@@ -68,14 +68,6 @@ class Units:
         mass: Ints = np.abs(self.weight) + np.abs(self.rival_weight)
         return mass
 
-    def are_all_among(self, positions: Ints) -> bool:
-        """Whether these positions take in every link that has any weight."""
-        weighed = self.mass > 0
-        if len(positions) < np.count_nonzero(weighed):
-            return False
-        links = np.append(self.position[weighed], self.rival[weighed & (self.rival < 0)])
-        return bool(np.isin(links, positions).all())
-
     def without(self, units: Ints) -> "Units":
         """The same units, of which those with these numbers have no weight and are never drawn."""
         weight = self.weight.copy()

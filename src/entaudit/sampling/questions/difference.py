@@ -6,14 +6,16 @@ weight lies where they differ, and spans are drawn by weight.
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from entaudit.sampling.estimate import UNKNOWN, Estimate, Means, combine
+from entaudit.sampling.draws import CORRECT, UNDECIDED
+from entaudit.sampling.estimate import UNKNOWN, Estimate, Means, census, combine
 from entaudit.sampling.frame import Totals
 from entaudit.sampling.intervals import rounded_outward
 from entaudit.sampling.levels import MOST_LEVELS
@@ -43,10 +45,9 @@ class Difference(Weighted):
         totals: Totals,
         units: dict[str, Any],
         spans: Sequence[Sequence[int]],
-        all_known: bool = False,
     ) -> None:
         """`spans` counts each kind in each stratum, and then among the other's that fit none."""
-        super().__init__(settings, totals, units, all_known=all_known)
+        super().__init__(settings, totals, units)
         self.fields["spans"], self.spans = spans, np.array(spans)
         self.is_accuracy, self.measure = False, "difference"
         self._least, most = extremes(self.spans.sum(axis=0).tolist())
@@ -55,8 +56,14 @@ class Difference(Weighted):
         if settings.at_least is not None:
             self.threshold = (settings.at_least - self._least) / (self._scale or 1)
         in_reach = self.threshold is None or 0 < self.threshold <= 1
-        if not self._scale or not (in_reach or all_known):
+        if not self._scale or not in_reach:
             self.foregone = self._stretched(UNKNOWN)
+        self._weightless: Sequence[Counter[int]] = ()
+
+    def in_census(self, weightless: Sequence[Counter[int]]) -> Self:
+        question = super().in_census(weightless)
+        question._weightless = weightless
+        return question
 
     def answer(
         self, means: Means, stratum: int | None = None, margin: float | None = None
@@ -91,6 +98,16 @@ class Difference(Weighted):
         estimate, low, high = (self._least + self._scale * value for value in mean[:3])
         return Estimate(estimate, low, high, mean.judged, self._scale * mean.undecided, mean.size)
 
+    def _undrawn_shared(self, stratum: int) -> Estimate:
+        """The accuracy of a stratum's shared links, if all are judged although none was drawn.
+
+        They have no weight where both outputs have as many links, which a stratum may not.
+        """
+        tally = self._weightless[stratum] if self._weightless else Counter[int]()
+        if not 0 < tally.total() == self.spans[stratum, SpanKind.SHARED]:
+            return UNKNOWN
+        return census(tally.total(), tally[CORRECT], tally[UNDECIDED])
+
     def _by_kind(
         self, seen: Seen, stratum: int | None, plus: int, minus: int, divisor: int
     ) -> Estimate:
@@ -110,6 +127,10 @@ class Difference(Weighted):
             if len(own) and any(weights):
                 mean = sample.mean_among(own, np.abs(np.where(ours[own], *weights)), spans)
                 if kind is SpanKind.SHARED and (sample.against[own[0]] != (plus < minus)):
+                    mean = mean.complement()
+            elif kind is SpanKind.SHARED and stratum is not None:
+                mean = self._undrawn_shared(stratum)
+                if plus < minus:
                     mean = mean.complement()
             terms.append((spans * sum(map(abs, weights)) / divisor, mean))
             least += spans * min(*weights, 0)

@@ -3,9 +3,10 @@
 Weighted links whose verdicts are known are a second part, which is exact.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,13 +35,9 @@ class Weighted(Question):
         totals: Totals,
         units: dict[str, Any],
         known: dict[str, Any] | None = None,
-        all_known: bool = False,
     ) -> None:
-        """The `units` are drawn, and the `known` links, as `known_units` stores them, are not.
-
-        If the units are `all_known` too, the first round takes every one.
-        """
-        super().__init__(settings, totals, units=units, all_known=all_known)
+        """The `units` are drawn, and the `known` links, as `known_units` stores them, are not."""
+        super().__init__(settings, totals, units=units)
         self.units, self.threshold = UnitTotals(**units), settings.at_least
         self.is_accuracy = settings.weight is None
         self.measure = "accuracy" if self.is_accuracy else "weighted accuracy"
@@ -52,13 +49,7 @@ class Weighted(Question):
             pairs = zip(self.units.weights, known["weights"], strict=True)
             self.stratum_weights = [drawn + exact for drawn, exact in pairs]
         simple = Settings("srs", tuning=settings.tuning)
-        drawn = Part(
-            self.units.totals,
-            simple,
-            closed=all_known,
-            known=all_known,
-            scale=self._drawn_share(None) if known else 1,
-        )
+        drawn = Part(self.units.totals, simple, scale=self._drawn_share(None) if known else 1)
         self.parts = [drawn]
         if known:
             links = Totals(known["links"], known["links"], known["links"])
@@ -83,6 +74,15 @@ class Weighted(Question):
         question.threshold = min(max(left, 0), 1)
         return question
 
+    def in_census(self, weightless: Sequence[Counter[int]]) -> Self:
+        """The question once every unit is judged, when there is nothing left to test or suppose.
+
+        `weightless` counts, by stratum, the outcomes of the corpus's other links that have one.
+        """
+        question = copy(self)
+        question.threshold = question.foregone = None
+        return question
+
     def answer(
         self, means: Means, stratum: int | None = None, margin: float | None = None
     ) -> Estimate | None:
@@ -101,8 +101,7 @@ class Weighted(Question):
             draws = Draws.of_links(frame, positions)
             draws.details = weights[None]
             return draws
-        everything = sum(self.units.units)
-        return unit_sequence(frame, seed, everything if self.parts[part].known else turns)
+        return unit_sequence(frame, seed, turns)
 
     def sample(self, part: int, draws: Draws, outcomes: Numbers) -> Sample:
         if part == KNOWN:
