@@ -4,6 +4,7 @@ Each pair is one document with one link. A command runs once, and says which doc
 """
 
 import json
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -191,6 +192,20 @@ def test_known_verdicts(tmp_path, files, create):
     assert unstated(found, files) == unstated(having(SAME) | saved, files)
 
 
+def test_an_import_without_refs(tmp_path, files, create):
+    accepted = set()
+    with create("audit", files.ours) as audit:
+        for number, row in enumerate(files.other_rows):
+            said = {"link_id": row["id"], "concept": row["concept"], "verdict": "wrong"}
+            with suppress(InputError):
+                audit.import_verdicts(write_csv(tmp_path / f"{number}.csv", [said]), annotator="Bo")
+                accepted.add(number)
+    assert unstated(having(SAME), files) <= accepted
+    # A spreadsheet may change a cell's case, and the zeros around a number.
+    decimals = {number for number, pair in enumerate(PAIRS) if pair.one in ("250.0", "251.0")}
+    assert unstated(accepted, files) <= having(SAME, POSSIBLY_SAME) | decimals
+
+
 def test_second(tmp_path, files):
     snapshot = build_snapshot(Source(files.ours), tmp_path / "snapshot")
     catalogue = build_catalogue([files.concepts], tmp_path / "concepts.sqlite")
@@ -270,4 +285,7 @@ def test_a_recall_audit_imports_another_spelling_as_correct(tmp_path, files, cre
 def test_a_replay_of_a_recall_audit(files):
     corpus = Source(files.ours, concepts=[files.concepts])
     simulation = entaudit.simulate(corpus, recall=True, gold=files.theirs, replays=1)
-    assert simulation.truth == len(having(SAME, OVERLAPPING)) / len(PAIRS)
+    # One side alone has a gene under Species and the German wiki, and the other alone has HP.
+    uncompared = 2 if files.rows[0]["concept"] == PAIRS[0].one else 1
+    assert simulation.uncompared == uncompared
+    assert simulation.truth == len(having(SAME, OVERLAPPING)) / (len(PAIRS) - uncompared)

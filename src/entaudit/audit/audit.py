@@ -23,6 +23,7 @@ from entaudit.audit.state import AuditState, Overview, overview_of, state_of
 from entaudit.audit.status import Status, status_of
 from entaudit.corpus.model import Link
 from entaudit.corpus.patch.patch_file import write_patch
+from entaudit.corpus.snapshot.sameness import identity_of
 from entaudit.corpus.source import PathLike
 from entaudit.errors import UsageError, expect
 from entaudit.files.data_frames import TableLike, path_of
@@ -140,8 +141,15 @@ class Audit(BaseAudit[Link]):
         records = self._records
         records.log.refresh()  # The file's names are matched with those in the log.
         file = VerdictFile(
-            *(path_of(path, "path"), records.log, records.sampled, self.corpus),
-            *(annotator, encoding, model, columns or {}),
+            path=path_of(path, "path"),
+            log=records.log,
+            sampled=records.sampled,
+            corpus=self.corpus,
+            annotator=annotator,
+            encoding=encoding,
+            model=model,
+            columns=columns or {},
+            identity=identity_of([records.snapshot], records.catalogue),
         )
         return self._merge(file, sender)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from entaudit.annotation.log import Log
 from entaudit.annotation.sampled_links import SampledLinks
 from entaudit.audit.merging import JudgedFile, SheetRow
+from entaudit.corpus.identity import Identity
 from entaudit.corpus.model import Link
 from entaudit.corpus.references import reference_in, reference_to
 from entaudit.corpus.summary import Summary
@@ -53,6 +54,7 @@ class VerdictFile(JudgedFile[Link]):
         encoding: str,
         model: bool,
         columns: Mapping[str, str],
+        identity: Identity,
     ) -> None:
         named = sorted(f"{role}={name}" for role, name in columns.items())
         super().__init__(path, log, sampled, annotator, model, named)
@@ -64,14 +66,13 @@ class VerdictFile(JudgedFile[Link]):
         self.judged = sampled.links(self._locate([(row.line, row.link_id) for row in filled]))
         for row, link in zip(filled, self.judged, strict=True):
             with self._at(row.line):
-                _check_same_link(
-                    row, link if row.link_id == link.link_id else sampled.blind(link), corpus
-                )
+                shown = link if row.link_id == link.link_id else sampled.blind(link)
+                _check_same_link(row, shown, corpus, identity)
                 self._entries.append((row.line, self._entry(row, link.position)))
         self._check_consistent()
 
 
-def _check_same_link(row: SheetRow, link: Link, corpus: Summary) -> None:
+def _check_same_link(row: SheetRow, link: Link, corpus: Summary, identity: Identity) -> None:
     """Ids are often row numbers, which another corpus has too."""
     theirs, ours = reference_in(row["ref"]), reference_to(link, corpus.hash)
     if row["ref"] and (theirs is None or theirs.link != ours.link):
@@ -86,11 +87,16 @@ def _check_same_link(row: SheetRow, link: Link, corpus: Summary) -> None:
             f"the link_id is {row['link_id'][:100]!r} but the ref is that of link "
             f"{link.link_id!r}; undo the edit, or use an .xlsx sheet if the spreadsheet made it"
         )
-    if row["concept"] and not row["ref"] and not _same_cell(row["concept"], link.concept):
+    if row["concept"] and not row["ref"] and not _is_concept_of(row["concept"], link, identity):
         raise EntauditError(
             f"link {link.link_id!r} has the concept {link.concept!r} here, not "
             f"{row['concept'][:100]!r}; the file is from another corpus"
         )
+
+
+def _is_concept_of(cell: str, link: Link, identity: Identity) -> bool:
+    """Whether a cell holds the link's concept, however a person or a spreadsheet has spelt it."""
+    return _same_cell(cell, link.concept) or identity.same(link.concept, cell, link.label)
 
 
 def _same_cell(cell: str, original: str) -> bool:
