@@ -50,8 +50,8 @@ def score(
     low, high = result.interval(confidence, resamples, seed)
     fields: dict[str, object] = {
         **result.as_dict(),
-        "low": None if result.f1 is None else low,
-        "high": None if result.f1 is None else high,
+        "low": low,
+        "high": high,
         "confidence": confidence,
         "types": {kind: counts.as_dict() for kind, counts in result.types.items()},
         "mode": "strict" if strict else "conlleval",
