@@ -29,7 +29,7 @@ def random_output(path, rng):
                 if rng.random() < 0.25 or not (records or spans):
                     span = {"start": start, "end": len(text), "label": rng.choice(LABELS)}
                     if linked and rng.random() < 0.9:
-                        span["concept"] = f"X:{rng.randrange(5)}"
+                        span["concept"] = rng.choice(("X:0", "X:1", "X:2", "X:3|X:9"))
                     spans.append(span)
             text += " ended. "
         records.append({"id": f"d{number}", "text": text, "spans": spans})
@@ -38,7 +38,7 @@ def random_output(path, rng):
 
 def random_version(passage, rng, linked):
     """What an annotator might say: every kind of edit, with a concept named or not."""
-    names = ("", "", "X:9", "NIL") if linked else ("",)
+    names = ("", "", "X:9", "X:1", "NIL") if linked else ("",)
     version = []
     for mention in passage.mentions:
         ((start, end),) = mention.spans

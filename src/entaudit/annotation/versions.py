@@ -1,5 +1,6 @@
 """How several people's versions of one passage become one ruling, and what they say is there."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from entaudit.corpus.model import NIL, Span
 
 UNNAMED = "entaudit-unnamed:concept"
 """Stands for a concept that exists, and is none of the corpus's. It is never written out."""
+EVERY_LINK = "*"
+"""Among the rejected links, it says that no concept fits."""
 
 
 class GoldMention(NamedTuple):
@@ -16,6 +19,8 @@ class GoldMention(NamedTuple):
     label: str
     concept: str | None
     mention: str
+    rejected: tuple[str, ...] = ()
+    """The concepts of the links on it that were ruled wrong, or `EVERY_LINK`."""
 
 
 def rule_on_passage(entries: Sequence[Entry], needed: int, concepts: bool) -> Ruling | None:
@@ -42,13 +47,23 @@ def findings(version: Version, concepts: bool) -> frozenset[object]:
 
 def gold_of(version: Sequence[JudgedMention], concepts: bool) -> list[GoldMention]:
     """The mentions that it says are there. Without `concepts`, none has one."""
+    wrong: dict[object, set[str]] = defaultdict(set)
+    for m in version:
+        if m.concept and m.verdict in ERRORS:
+            wrong[m.spans, m.label.lower()].add(m.concept)
     found: dict[object, GoldMention] = {}
     for m in version:
-        concept = m.concept
-        if m.given is None or m.verdict in ERRORS:
-            concept = None if m.replacement == NIL else m.replacement or UNNAMED
-        gold = GoldMention(m.spans, m.label, concept if concepts else None, m.mention)
-        found.setdefault((m.spans, m.label.lower(), gold.concept), gold)
+        gold = GoldMention(m.spans, m.label, m.concept if concepts else None, m.mention)
+        is_accepted = m.given is not None and m.verdict not in ERRORS
+        if concepts and not is_accepted and m.replacement == NIL:
+            gold = gold._replace(concept=None, rejected=(EVERY_LINK,))
+        elif concepts and not is_accepted:
+            rejected = tuple(sorted(wrong[m.spans, m.label.lower()]))
+            gold = gold._replace(concept=m.replacement or UNNAMED, rejected=rejected)
+        key = m.spans, m.label.lower(), gold.concept
+        found.setdefault(key, gold)
+        if is_accepted:
+            found[key] = found[key]._replace(rejected=())
     # A wrong link beside the right one, on the same words, shows no second mention.
     named = {(m.spans, m.label.lower()) for m in found.values() if m.concept != UNNAMED}
     return [

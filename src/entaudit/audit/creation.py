@@ -99,6 +99,7 @@ def create_audit(
             create_store(
                 *(draft, frame, question, overlap),
                 reading=asdict(replace(reading, labels=found.summary.labels)),
+                rejections=True,
                 hinted=NO_HINTS | {"hints": [passages.HINT] * hints.names},
                 guidelines=guidelines,
                 vocabularies=dict(default if vocabularies is None else vocabularies),

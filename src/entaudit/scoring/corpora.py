@@ -1,5 +1,6 @@
 """Score any corpus against a gold one."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -21,7 +22,7 @@ from entaudit.scoring import sides
 from entaudit.scoring.labels import labels_in, plain_spelling, renamed, respellings
 from entaudit.scoring.matcher import MatchRules, distinct_mentions
 from entaudit.scoring.results import CorpusScore, OneSided, SideFacts, Weighting
-from entaudit.scoring.samples import ExportedSample, read_sample
+from entaudit.scoring.samples import ExportedSample, MentionPlace, read_sample
 from entaudit.scoring.totals import MatchTotals, ScoredMention
 from entaudit.scoring.uncompared import ComparableGold, comparable_gold
 from entaudit.wording import plural
@@ -79,6 +80,7 @@ def score_corpora(
         snapshots = sides.read_sides(sources, aside, progress, catalogue)
         with connect(sum(s.summary.links + s.summary.unlinked for s in snapshots), aside) as db:
             loaded = _with_unnamed([_load(db, *p) for p in zip(sources, snapshots, strict=True)])
+            loaded = list(map(_with_rejections, loaded))
             loaded, idle_labels = _with_labels(db, loaded, rename, labels)
             truth, *systems = loaded
             _refuse_unscorable(db, loaded, bool(labels))
@@ -126,10 +128,7 @@ def _with_unnamed(loaded: Sequence[_Side]) -> list[_Side]:
     gold, system, *_ = loaded
     if gold.sample is None:
         return list(loaded)
-    places = gold.sample.unnamed
-    unnamed = f"""SELECT {strings(p.doc_id for p in places)} AS doc_id,
-        {numbers(p.start for p in places)} AS start, {numbers(p.end for p in places)} AS stop,
-        lower({strings(p.label for p in places)}) AS label"""
+    unnamed = f"SELECT {_columns_of(gold.sample.unnamed)}"
     if gold.sample.version == 0 and system.sample:
         # That version does not say which mentions were accepted as having no concept.
         unnamed += f""" EXCEPT SELECT doc_id, start, stop, lower(label) FROM {system.mentions}
@@ -140,6 +139,26 @@ def _with_unnamed(loaded: Sequence[_Side]) -> list[_Side]:
         FROM {gold.mentions} m LEFT JOIN (SELECT DISTINCT * FROM ({unnamed})) u
         ON (m.doc_id, m.start, m.stop, lower(m.label)) = (u.doc_id, u.start, u.stop, u.label))"""
     return [gold._replace(mentions=mentions) if gold.linked else gold, *loaded[1:]]
+
+
+def _with_rejections(side: _Side) -> _Side:
+    """Add the column `rejected`: as JSON, the links that a gold sample's annotators ruled wrong."""
+    if not (side.sample and side.sample.rejections):
+        return side._replace(mentions=f"(SELECT *, NULL::TEXT AS rejected FROM {side.mentions})")
+    found = side.sample.rejections
+    rejections = f"""SELECT DISTINCT * FROM (SELECT {strings(r.concept for r in found)} AS concept,
+        {strings(json.dumps(r.rejected) for r in found)} AS rejected,
+        {_columns_of([r.place for r in found])})"""
+    mentions = f"""(SELECT m.*, r.rejected FROM {side.mentions} m LEFT JOIN ({rejections}) r
+        ON (m.doc_id, m.start, m.stop, lower(m.label), coalesce(m.concept, ''))
+            = (r.doc_id, r.start, r.stop, r.label, r.concept))"""
+    return side._replace(mentions=mentions)
+
+
+def _columns_of(places: Sequence[MentionPlace]) -> str:
+    return f"""{strings(p.doc_id for p in places)} AS doc_id,
+        {numbers(p.start for p in places)} AS start, {numbers(p.end for p in places)} AS stop,
+        lower({strings(p.label for p in places)}) AS label"""
 
 
 def _with_labels(
@@ -320,14 +339,15 @@ def _by_document(
     shift = f"in_abstract::BIGINT * {_ABSTRACT}"
     both = " UNION ALL ".join(
         f"""SELECT DISTINCT document, {side}, start + {shift}, stop + {shift}, spans, lower(label),
-            if({concepts}, concept, NULL) FROM {table}"""
+            if({concepts}, concept, NULL), rejected FROM {table}"""
         for side, table in enumerate(tables)
     )
     for number, members in groupby(rows(db, f"{both} ORDER BY ALL"), itemgetter(0)):
         mentions: list[list[ScoredMention]] = [[], []]
-        for _, side, start, stop, spans, label, concept in members:
+        for _, side, start, stop, spans, label, concept, rejected in members:
             fragments = schema.read_spans(spans) if spans else ((start, stop),)
-            mentions[side].append(ScoredMention(fragments, label, concept))
+            links = tuple(json.loads(rejected)) if rejected else ()
+            mentions[side].append(ScoredMention(fragments, label, concept, rejected=links))
         yield number, mentions
 
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from operator import attrgetter
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from entaudit.annotation.versions import EVERY_LINK
 from entaudit.corpus.identity import BY_SPELLING, Identity, Likeness
 from entaudit.corpus.model import Span
 from entaudit.scoring.counts import Counts
@@ -14,7 +15,10 @@ from entaudit.scoring.one_to_one import pair_equals, pair_most
 
 
 class Matchable(Protocol):
-    """A mention. Its spans are sorted, its label may be empty, and its concept None."""
+    """A mention. Its spans are sorted, its label may be empty, and its concept None.
+
+    Gold from an audit also has `rejected`: see `GoldMention`.
+    """
 
     @property
     def spans(self) -> tuple[Span, ...]: ...
@@ -54,12 +58,14 @@ class MatchRules:
     With `overlap`, spans that share a character fit. Without `concepts`, they are not looked at.
     The `interchangeable` labels, in lower case, all agree with each other.
     Concepts agree if `identity` finds that they share an id.
+    With `rejections`, a link that an annotator ruled wrong is wrong whatever was named instead.
     """
 
     overlap: bool = False
     concepts: bool = True
     interchangeable: Container[str] = frozenset()
     identity: Identity = BY_SPELLING
+    rejections: bool = True
 
 
 class PairCounts(NamedTuple):
@@ -93,6 +99,8 @@ def match(
     through the outcomes.
     """
     partners = pair_equals(list(map(_KEY, gold)), list(map(_KEY, predicted)))
+    if rules.rejections:
+        partners = {p: g for p, g in partners.items() if not rejects(gold[g], predicted[p], rules)}
     outcomes = dict.fromkeys(partners, MatchOutcome.CORRECT)
     free = set(range(len(gold))).difference(partners.values())
     if free and len(partners) < len(predicted):
@@ -127,7 +135,7 @@ def count_pairs(pairs: Iterable[MentionPair[M]], rules: MatchRules = _EXACT) -> 
         if wanted or outcome is not MatchOutcome.CORRECT:
             links.append((outcome is MatchOutcome.CORRECT, bool(given), bool(wanted)))
         if rules.concepts and gold and wanted and outcome in (*_FOUND, MatchOutcome.WRONG_LABEL):
-            agree = predicted is not None and same_concept(gold, predicted, rules)
+            agree = predicted is not None and has_right_concept(gold, predicted, rules)
             concepts.append((agree, bool(given), 1))
     rows = (links if rules.concepts else mentions, mentions, concepts)
     return PairCounts(*(Counts(*map(sum, zip(*some, strict=True))) for some in rows))
@@ -145,6 +153,24 @@ def same_concept(gold: Matchable, predicted: Matchable, rules: MatchRules = _EXA
     return likeness(gold, predicted, rules) in _SHARING
 
 
+def rejects(gold: Matchable, predicted: Matchable, rules: MatchRules = _EXACT) -> bool:
+    """Whether an annotator ruled this link wrong, or said that no concept fits its mention."""
+    rejected: Sequence[str] = getattr(gold, "rejected", ())
+    if not (rejected and rules.concepts and predicted.concept):
+        return False
+    return EVERY_LINK in rejected or any(
+        rules.identity.same(concept, predicted.concept, gold.label, predicted.label)
+        for concept in rejected
+    )
+
+
+def has_right_concept(gold: Matchable, predicted: Matchable, rules: MatchRules = _EXACT) -> bool:
+    """Whether a link shares an id with the gold, which does not reject it."""
+    if rules.rejections and rejects(gold, predicted, rules):
+        return False
+    return same_concept(gold, predicted, rules)
+
+
 def distinct_mentions(mentions: Sequence[M], rules: MatchRules) -> Sequence[M]:
     """Drop each mention with an earlier one's span, label and concept, however that is spelt."""
     if len({mention.spans for mention in mentions}) == len(mentions):
@@ -160,13 +186,15 @@ def distinct_mentions(mentions: Sequence[M], rules: MatchRules) -> Sequence[M]:
 
 def _rank(gold: Matchable, predicted: Matchable, rules: MatchRules) -> int:
     """An index into `_RANKS`."""
-    other_concept = rules.concepts and not same_concept(gold, predicted, rules)
+    other_concept = rules.concepts and not has_right_concept(gold, predicted, rules)
     if not rules.overlap and gold.spans != predicted.spans:
         return 5 + other_concept
     ours, theirs, alike = gold.label.lower(), predicted.label.lower(), rules.interchangeable
     if ours and theirs and ours != theirs and not (ours in alike and theirs in alike):
         return 3 + other_concept
-    return 0 if not other_concept else 1 if gold.concept else 2
+    if not other_concept:
+        return 0
+    return 1 if gold.concept or (rules.rejections and rejects(gold, predicted, rules)) else 2
 
 
 def _shared(one: Matchable, other: Matchable) -> float:

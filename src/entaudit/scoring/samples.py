@@ -36,6 +36,14 @@ class MentionPlace(NamedTuple):
     label: str
 
 
+class Rejection(NamedTuple):
+    """A gold mention, with the links on it that were ruled wrong although it would accept them."""
+
+    place: MentionPlace
+    concept: str
+    rejected: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Draw:
     """How an audit drew its sample."""
@@ -87,6 +95,7 @@ class ExportedSample:
     """The level of each counted passage, by its `doc_id`."""
     unnamed: Sequence[MentionPlace]
     """The mentions that have a concept, which nobody named. Version 0 lists all with none."""
+    rejections: Sequence[Rejection] = ()
 
     def check_whole(self, name: str) -> None:
         """Refuse a sample that cannot stand for its corpus."""
@@ -118,6 +127,7 @@ def read_sample(source: Source) -> ExportedSample | None:
     levels: dict[str, int] = {}
     sizes: dict[str, int] = {}
     unnamed: list[MentionPlace] = []
+    rejections: list[Rejection] = []
     design, draw, concepts = None, None, False
     for path in files:
         for line, record in _records(path, source.encoding):
@@ -138,8 +148,10 @@ def read_sample(source: Source) -> ExportedSample | None:
                     concepts = concepts or bool(span.get("concept"))
                     if not span.get("concept") and (span.get("unnamed") or draw is None):
                         unnamed.append(_place(doc_id, record["text"], span))
+                    if "rejected" in span:
+                        rejections.append(_rejection(doc_id, record["text"], span))
     if draw:
-        return ExportedSample(VERSION, draw, levels, unnamed)
+        return ExportedSample(VERSION, draw, levels, unnamed, rejections)
     return _from_weights(weights, sizes, concepts, unnamed)
 
 
@@ -183,6 +195,13 @@ def _begins_a_sample(path: Path, encoding: str) -> bool:
 def _check_version(fields: dict[str, Any], path: Path, line: int) -> None:
     if int(fields["version"]) > VERSION:
         raise InputError(path, "a newer entaudit exported this gold sample. Upgrade it.", line)
+
+
+def _rejection(doc_id: str, text: str, span: dict[str, Any]) -> Rejection:
+    rejected = span["rejected"]
+    if not (isinstance(rejected, list) and all(isinstance(each, str) for each in rejected)):
+        raise ValueError("`rejected` is no list of concepts")
+    return Rejection(_place(doc_id, text, span), str(span.get("concept") or ""), rejected)
 
 
 def _place(doc_id: str, text: str, span: dict[str, Any]) -> MentionPlace:

@@ -18,9 +18,9 @@ from entaudit.scoring.matcher import (
     MentionPair,
     PairCounts,
     count_pairs,
+    has_right_concept,
     likeness,
     match,
-    same_concept,
 )
 from entaudit.scoring.resampling import CountRows
 from entaudit.scoring.results import LabelCounts
@@ -30,6 +30,7 @@ class ScoredMention(NamedTuple):
     spans: tuple[Span, ...]
     label: str
     concept: str | None
+    rejected: tuple[str, ...] = ()
 
 
 class SummedMatches(NamedTuple):
@@ -60,7 +61,7 @@ class MatchTotals:
             g, p, outcome = pair
             kind = (
                 *(outcome, g and g.label, p and p.label, g and not g.concept, p and not p.concept),
-                outcome is mislabelled and g and p and same_concept(g, p, self._rules),
+                outcome is mislabelled and g and p and has_right_concept(g, p, self._rules),
             )
             if outcome is MatchOutcome.CORRECT and g and p and g.concept != p.concept:
                 self.partial_matches += likeness(g, p, self._rules) is Likeness.OVERLAPPING

@@ -17,7 +17,7 @@ from entaudit.corpus.tags import spell
 from entaudit.errors import EntauditError, UsageError
 from entaudit.sampling.questions.recall import Recall, counted_passages
 from entaudit.sampling.standing import Standing
-from entaudit.scoring.matcher import MatchRules, likeness
+from entaudit.scoring.matcher import MatchRules, likeness, same_concept
 from entaudit.scoring.samples import Draw
 
 _COLUMNS = ".conll"
@@ -62,12 +62,13 @@ def write_gold(records: PassageRecords, path: Path, force: bool) -> GoldSample:
         gold = _agreed([gold_of(version, records.linked) for version in versions], records.rules)
         unnamed += sum(mention.concept == UNNAMED for mention in gold)
         own = gold_of(passage.mentions, records.linked)
+        gold = [_spelt_as(own, _telling(mention, records.rules), records.rules) for mention in gold]
         one = _Decided(
             passage=passage,
             text=passage.own_text(versions[0]),
             weight=weights.get(passage.position, 0.0),
             level=levels.get(passage.position),
-            sides=([_spelt_as(own, mention, records.rules) for mention in gold], own),
+            sides=(gold, own),
         )
         decided.append(one)
     if not decided:
@@ -101,6 +102,16 @@ def _draw(records: PassageRecords, standing: Standing) -> Draw:
 def _is_same(one: GoldMention, other: GoldMention, rules: MatchRules) -> bool:
     """Whether they have the same concept, or both have none."""
     return one.concept == other.concept or likeness(one, other, rules) is Likeness.SAME
+
+
+def _telling(gold: GoldMention, rules: MatchRules) -> GoldMention:
+    """The gold mention with only those rejected links that its concept would let pass."""
+    rejected = [
+        concept
+        for concept in gold.rejected
+        if not gold.concept or same_concept(gold, gold._replace(concept=concept), rules)
+    ]
+    return gold._replace(rejected=tuple(rejected) if rules.rejections else ())
 
 
 def _spelt_as(own: Sequence[GoldMention], gold: GoldMention, rules: MatchRules) -> GoldMention:
@@ -140,6 +151,8 @@ def _record(one: _Decided, side: int, draw: Draw) -> dict[str, Any]:
             span["unnamed"] = True
         elif mention.concept:
             span["concept"] = mention.concept
+        if mention.rejected:
+            span["rejected"] = list(mention.rejected)
         spans.append(span)
     return {
         "doc_id": passage.passage_id,

@@ -1,6 +1,6 @@
 """What an audit of passages holds, and how each ruling on a passage is counted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from functools import partial
 from itertools import chain, cycle, islice
@@ -23,7 +23,14 @@ from entaudit.sampling.draws import CORRECT, PENDING, UNDECIDED
 from entaudit.sampling.frame import Frame, Ints, Numbers
 from entaudit.sampling.questions.recall import Recall
 from entaudit.sampling.units import UnitFrame
-from entaudit.scoring.matcher import MatchRules, MentionPair, count_pairs, match
+from entaudit.scoring.matcher import (
+    MatchOutcome,
+    MatchRules,
+    MentionPair,
+    count_pairs,
+    match,
+    rejects,
+)
 
 Pairs = Sequence[MentionPair[GoldMention]]
 
@@ -47,7 +54,10 @@ class PassageRecords(BaseRecords[SampledPassage]):
         self.linked = bool(self.summary.links)
         """False for a tagger's output, which is judged on its mentions alone."""
         self.rules = MatchRules(
-            concepts=self.linked, identity=identity_of([self.snapshot], self.catalogue)
+            concepts=self.linked,
+            identity=identity_of([self.snapshot], self.catalogue),
+            # An audit of an earlier release lacks the fact, and keeps its figures.
+            rejections=bool(store.fact("rejections")),
         )
         rule = partial(rule_on_passage, concepts=self.linked)
         self.log = Log(store, self.overlap, self.settings.seed, rule)
@@ -61,6 +71,20 @@ class PassageRecords(BaseRecords[SampledPassage]):
     def pairs(self, position: int) -> list[Pairs]:
         """A judged passage's mentions matched with each of its readings, from worst to best."""
         return self._match(position)[1]
+
+    def overlooked_rejections(self, positions: Iterable[int]) -> int:
+        """How many links in these passages were ruled wrong, but do not count as wrong."""
+        if self.rules.rejections:
+            return 0
+        return sum(
+            max(sum(map(self._is_overlooked, pairs)) for pairs in self.pairs(position))
+            for position in positions
+        )
+
+    def _is_overlooked(self, pair: MentionPair[GoldMention]) -> bool:
+        if not (pair.gold and pair.predicted and pair.outcome is MatchOutcome.CORRECT):
+            return False
+        return rejects(pair.gold, pair.predicted, self.rules)
 
     def _match(self, position: int) -> tuple[Ruling, list[Pairs], tuple[int, ...]]:
         ruling, known = self.log.rulings[position], self._matched.get(position)

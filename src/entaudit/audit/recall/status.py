@@ -171,6 +171,7 @@ class PassageTally:
         assert isinstance(question, Recall)
         positions, levels = counted_passages(standing.evidence)
         readings = [list(map(ratios.terms, records.pairs(p))) for p in positions.tolist()]
+        self.overlooked_rejections = records.overlooked_rejections(positions.tolist())
         self._estimates = {}
         found = np.zeros(len(ratios.paths))
         if readings:
@@ -211,6 +212,13 @@ def recall_status(records: PassageRecords, standing: Standing, tally: PassageTal
     # Whatever the recall, an earlier release gave the other figures narrower bounds.
     if standing.uncorrected and 0 < len(standing.used) < summary.passages:
         caveats.append(WIDENED)
+    if tally.overlooked_rejections:
+        caveats.append(
+            f"The figures flatter the corpus on {plural(tally.overlooked_rejections, 'link')} "
+            "ruled wrong with no concept in its place, or with one that shares an id. The release "
+            "that created this audit did not count such a link as an error, and the audit keeps "
+            "its figures. To count them, create it again and import this one's export."
+        )
     progress = progress_of(records, standing)
     if tally.overall.recall.estimate is None:
         progress |= vars(_UNKNOWN)
