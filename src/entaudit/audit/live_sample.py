@@ -189,7 +189,7 @@ class LiveSample:
         return self._with_census(shorter)
 
     def _with_census(self, standing: Standing) -> Standing:
-        whole = self._census and self._census.evidence(self._tallied, self._tallies)
+        whole = self._census.evidence(self._tallied, self._tallies) if self._census else None
         return standing.with_census(self._tallies, whole)
 
     def _verdicts_at(self, positions: Ints) -> Numbers:
