@@ -168,14 +168,19 @@ def test_an_audit_of_every_link_equals_score(tmp_path, seed):
     output = simulated_output(rng, gold, 0.6, missed=0.2)
     truth, corpus = written(tmp_path / "g.csv", gold, rng), written(tmp_path / "a.csv", output, rng)
     some = written(tmp_path / "some.csv", rng.sample(gold, len(gold) // 2), rng)
-    found = [run.score(truth, corpus).precision]
+    score, found = run.score(truth, corpus), []
     for name, known in {"judged": (), "half known": some, "known": truth}.items():
         with run.new(name, corpus, hints=Hints(known=known)) as audit:
             judged = finish(audit, judge_by(gold))
             assert len(judged) + audit.hinted["known"] == len(output)
             found.append(exact(audit))
     assert len(judged) < len(output) / 10
-    assert found == pytest.approx([accuracy(output, gold)] * 4)
+    assert found == pytest.approx([accuracy(output, gold)] * 3)
+    # Where the gold cannot be compared, the last audit asked, and score leaves the link out.
+    asked = set(map(place_of, judged))
+    compared = [row for row in output if place(row) not in asked]
+    assert score.predicted == len(compared)
+    assert score.precision == pytest.approx(accuracy(compared, gold))
 
 
 @pytest.mark.parametrize("seed", slow_after(2, range(20)))
