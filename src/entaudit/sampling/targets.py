@@ -12,7 +12,7 @@ from entaudit.sampling import sizing
 from entaudit.sampling.cost import Cost, switched
 from entaudit.sampling.draws import Counts
 from entaudit.sampling.estimate import Estimate, Means
-from entaudit.sampling.evidence import Evidence
+from entaudit.sampling.evidence import Evidence, Subsample
 from entaudit.sampling.frame import Floats, Ints
 from entaudit.sampling.parts import Part
 
@@ -139,7 +139,8 @@ class Budget:
         subsamples, now = evidence.subsamples(None), evidence.latest
         counts = tuple(subsample.used(evidence.depths) for subsample in subsamples)
         limits, first = [subsample.limit for subsample in subsamples], subsamples[0]
-        if list(counts) == limits:
+        drained = list(counts) == limits
+        if drained and _is_census(subsamples, now):
             return None
         used = sum(n for n, s in zip(counts, subsamples, strict=True) if not s.sample.part.known)
         spent, tuning = self._spent(evidence), first.settings.tuning
@@ -150,6 +151,8 @@ class Budget:
             links = np.count_nonzero(first.sample.first[: first.end(opening)])
             pace = self.cost.switch + self.cost.base * int(links) / opening
         room, trial = (self.hours * 3600 - spent) / pace, tuning.trial_turns
+        if drained:
+            return None if room < 0.5 else Step()
         if now and now.has_interval:
             if room < 0.5 or now.judged == evidence.question.totals.whole.links:
                 return None
@@ -178,3 +181,10 @@ class Budget:
                 times = np.where(np.isnan(logged), times, logged)
             spent += float(times.sum())
         return spent
+
+
+def _is_census(subsamples: Sequence[Subsample], now: Estimate | None) -> bool:
+    """Whether the stored draws take in every link, and leave no sampling error."""
+    if now and now.margin > now.undecided / 2 + 1e-12:
+        return False
+    return all(np.count_nonzero(s.sample.first[s.rows]) >= s.domain.links for s in subsamples)

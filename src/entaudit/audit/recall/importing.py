@@ -13,11 +13,12 @@ from entaudit.audit.recall.exporting import check_extension, reference
 from entaudit.audit.recall.marked_spans import MarkedSpan, read_marking
 from entaudit.audit.recall.records import PassageRecords
 from entaudit.corpus.formats._span_fields import field_text
+from entaudit.corpus.identity import Likeness
 from entaudit.corpus.model import NO_CONCEPT
 from entaudit.corpus.verdict_words import flag
 from entaudit.errors import EntauditError, InputError
 from entaudit.files.jsonstream import open_json
-from entaudit.scoring.matcher import match, same_concept
+from entaudit.scoring.matcher import likeness, match, same_concept
 
 _SIGNATURE = ("annotator", "note", "decision", "seconds", "time")
 
@@ -159,6 +160,9 @@ class PassageFile(JudgedFile[SampledPassage]):
         same = same_concept(said, own, self._records.rules) or (
             not own.concept and concept in NO_CONCEPT
         )
+        if same and verdict in ERRORS and self._records.rules.rejections:
+            # The right concept may be a part of the link's, as `A` is of `A|B`.
+            same = likeness(said, own, self._records.rules) is not Likeness.OVERLAPPING
         if same or verdict is Verdict.UNSURE:
             concept = ""
         elif concept and verdict is Verdict.CORRECT:
