@@ -110,7 +110,8 @@ class Standing:
         Where links count by weight, `whole` has the verdicts on all that have any.
         """
         question = self.rounds.evidence.question
-        if whole:
+        # An audit of an earlier release keeps the estimate that it has shown.
+        if whole and self.uncorrected is None:
             return self._with_every_unit(whole)
         if not question.is_accuracy:
             return self
@@ -132,7 +133,6 @@ class Standing:
             # The last round may itself have taken every link.
             history=(*(past for past in self.history if past.judged < overall.judged), overall),
             evidence=whole,
-            uncorrected=None,
             strata=tuple(_strata(whole)),
             used=whole.counted(),
         )
