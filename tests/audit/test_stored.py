@@ -20,7 +20,15 @@ from entaudit.report.writing import render
 from entaudit.sampling import settings
 from entaudit.sampling.settings import Settings
 from entaudit.sampling.tuning import TUNING, Tuning
-from tests.helpers import audit_of, figures, finish, read_csv, read_jsonl, simulated_links
+from tests.helpers import (
+    audit_of,
+    figures,
+    finish,
+    read_csv,
+    read_jsonl,
+    simulated_links,
+    write_csv,
+)
 
 STORED = Path(__file__).with_name("stored")
 NAMES = [
@@ -272,3 +280,30 @@ def test_version_1_fixes_become_one_correction_each(thaw, second, expected):
         db.executemany("INSERT INTO fixed_links VALUES (?, ?, ?)", rows)
     with Audit(folder) as audit:
         assert {link.position: new for link, new in audit.corrections.corrected()} == expected
+
+
+def test_a_stored_weighted_audit_keeps_its_estimate_once_all_is_judged(archives, tmp_path):
+    frozen = archives / "0.2.0"
+    verdicts = [
+        {"link_id": row["id"], "verdict": "correct" if row["concept"][0] == "R" else "wrong"}
+        for row in read_csv(frozen / "weighed.csv")
+        if row["concept"] != "NA"
+    ]
+    with Audit(shutil.copytree(frozen / "weighted", tmp_path / "weighted")) as audit:
+        audit.import_verdicts(write_csv(tmp_path / "all.csv", verdicts), annotator="Ana")
+        status = audit.status()
+    assert status.judged == status.links
+    then = shown(frozen)["audits"]["weighted"]["status"]
+    assert status.estimate == pytest.approx(then["estimate"])
+
+
+@pytest.mark.parametrize("name", ["hinted", "versus-unfinished", "weighted-unfinished"])
+def test_an_unfinished_audit_goes_on_to_meet_its_target_by_the_corrected_bounds(
+    archives, tmp_path, name
+):
+    with Audit(shutil.copytree(archives / "0.2.0" / name, tmp_path / name)) as audit:
+        assert not audit.status().done
+        finish(audit)
+        status = audit.status()
+        assert status.margin <= status.target
+        assert not says_widened(audit)
