@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -45,9 +46,8 @@ def spark(request, tmp_path_factory):
         "spark.driver.extraJavaOptions": QUICK_START,
     }
     folder = tmp_path_factory.mktemp("spark")
-    with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
-        for name, value in environment(folder, **quick).items():
-            patch.setenv(name, value)
+    # PySpark sets variables of its own, which would turn a later test's Spark into a client.
+    with mock.patch.dict(os.environ, environment(folder, **quick)), ExitStack() as stack:
         if request.param == "connect":
             port, home = free_port(), Path(pyspark.__file__).parent
             command = [home / "bin/spark-submit", "--class", CONNECT_SERVER]
@@ -55,7 +55,7 @@ def spark(request, tmp_path_factory):
             command += ["--conf", f"spark.connect.grpc.binding.port={port}"]
             variables = {"SPARK_HOME": str(home)}
             stack.enter_context(listening(command, port, variables, folder / "server.log"))
-            patch.setenv("SPARK_REMOTE", f"sc://{LOOPBACK}:{port}")
+            os.environ["SPARK_REMOTE"] = f"sc://{LOOPBACK}:{port}"
         session = SparkSession.builder.getOrCreate()
         stack.callback(session.stop)
         assert ("connect" in type(session).__module__) == (request.param == "connect")
