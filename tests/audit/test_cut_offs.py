@@ -68,7 +68,7 @@ def test_a_search_after_another_on_the_same_links_is_a_later_try(tmp_path):
 
 
 def test_a_stored_promise_that_rested_on_the_pooled_bound_says_so(tmp_path):
-    """A search as 0.2.0 stored it lacks the fields that came later."""
+    """A search as 0.2.0 stored it lacks the fields that came later, and is renamed."""
     rows = [row | {"score": n % 97} for n, row in enumerate(simulated_links(accuracy=0.955))]
     given = [row for n, row in enumerate(rows) if row["correct"] and n % 10]
     known = tmp_path / "known.csv"
@@ -77,7 +77,8 @@ def test_a_stored_promise_that_rested_on_the_pooled_bound_says_so(tmp_path):
     audit_of(tmp_path, rows, settings=settings, hints=Hints(known=known)).close()
     with closing(sqlite3.connect(tmp_path / "audit" / "audit.sqlite")) as db, db:
         db.execute(
-            "UPDATE facts SET json = json_remove(json, '$.highest', '$.attempt') "
+            "UPDATE facts SET json = "
+            "json_set(json_remove(json, '$.highest', '$.attempt'), '$.name', 'former_cut_off') "
             "WHERE name = 'question'"
         )
     with Audit(tmp_path / "audit") as audit:

@@ -140,6 +140,10 @@ def correct_the_bounds(db: sqlite3.Connection) -> None:
     settings = json.loads(stored[0])
     settings["tuning"] |= _TUNING_4
     db.execute("UPDATE facts SET json = ? WHERE name = 'settings'", (json.dumps(settings),))
+    ((stored,),) = db.execute("SELECT json FROM facts WHERE name = 'question'")
+    if (question := json.loads(stored))["name"] == "cut_off":
+        question["name"] = "former_cut_off"
+        db.execute("UPDATE facts SET json = ? WHERE name = 'question'", (json.dumps(question),))
 
 
 MIGRATIONS = (store_the_method, ask_further_questions, correct_the_bounds)

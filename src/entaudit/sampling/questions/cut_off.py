@@ -7,7 +7,6 @@ need no correction for their number. Keeping every scored link has a test of its
 
 import math
 from collections.abc import Sequence
-from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,14 +14,13 @@ from scipy.special import ndtri
 
 from entaudit.sampling import draws
 from entaudit.sampling.draws import Draws
-from entaudit.sampling.estimate import Estimate, Means, census, never_narrower
+from entaudit.sampling.estimate import Estimate, Means, census
 from entaudit.sampling.frame import Flags, Floats, Frame, Ints, Numbers, Totals
 from entaudit.sampling.kept_sets import (
     CORRECT,
     INCORRECT,
     UNDECIDED,
     KeptSets,
-    clopper_pearson_low,
 )
 from entaudit.sampling.levels import packed, unpacked
 from entaudit.sampling.parts import Depth, Sample
@@ -35,7 +33,7 @@ _KEPT = np.concatenate((_FINE, np.arange(5, 96) / 100, 1 - _FINE[::-1], [1]))
 """The shares of the scored links that the candidates keep, as nearly as equal scores allow."""
 _BANDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 1)
 """Both are alike from either end, since either end may turn out to be the better."""
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 
 
 class CutOffPoint(NamedTuple):
@@ -202,11 +200,11 @@ class CutOff(Hinted):
         reverse = self._trend(seen) <= -self.settings.tuning.cut_off_reversal_sd
         sets, last = self._candidates(seen, reverse), len(self.scores) - 1
         good = (CORRECT, UNDECIDED) if settled else (CORRECT,)
-        if sets.least_share(self._tail, *good)[last] >= self.promise - _ROUNDING:
+        if sets.least_share(self._tail, *good)[last] >= self.promise - ROUNDING:
             return False, last
         number = self._laxest(
-            passes=sets.least_share(self.sequence_risk, *good) >= self.promise - _ROUNDING,
-            certain=sets.certain_share(*good) >= self.promise - _ROUNDING,
+            passes=sets.least_share(self.sequence_risk, *good) >= self.promise - ROUNDING,
+            certain=sets.certain_share(*good) >= self.promise - ROUNDING,
             drawn=sets.drawn.sum(axis=0),
         )
         # To keep everything needs no direction.
@@ -315,7 +313,7 @@ class CutOff(Hinted):
             rate = sums[CORRECT].sum() / max(sums[[CORRECT, INCORRECT]].sum(), 1)
             noise = max(rate * (1 - rate), overall * (1 - overall))
             variance += noise * rank**2 @ squared[[CORRECT, INCORRECT]].sum(axis=0)
-        return float(rank @ right) / math.sqrt(variance) if variance > _ROUNDING else 0.0
+        return float(rank @ right) / math.sqrt(variance) if variance > ROUNDING else 0.0
 
     def _reach(self, seen: Seen, reverse: bool, links_left: int) -> int:
         """The laxest candidate that could still pass if all further links were its own, or -1."""
@@ -364,116 +362,6 @@ class CutOff(Hinted):
         return bands
 
 
-class FormerCutOff(CutOff):
-    """A search that was created before format version 4. It draws and chooses as it did.
-
-    It spends all of alpha on the fixed sequence, keeps only high scores, and pools the known links
-    with the drawn ones, which makes its bound too narrow if they are more accurate.
-    """
-
-    _is_corrected = False
-    """Whether its answers have today's bounds, and not those that it was created with."""
-
-    def corrected(self) -> "FormerCutOff | None":
-        if self._is_corrected:
-            return None
-        question = super().corrected() or copy(self)
-        assert isinstance(question, FormerCutOff)
-        question._is_corrected = True
-        return question
-
-    @property
-    def sequence_risk(self) -> float:
-        return 1 - self.settings.confidence
-
-    @property
-    def all_risk(self) -> None:
-        return None
-
-    def sequence(
-        self, part: int, frame: Frame, seed: int, turns: int, stratum: int | None = None
-    ) -> Draws:
-        return Hinted.sequence(self, part, frame, seed, turns, stratum)
-
-    def sample(self, part: int, draws: Draws, outcomes: Numbers) -> Sample:
-        return Hinted.sample(self, part, draws, outcomes)
-
-    def answer(
-        self, means: Means, stratum: int | None = None, margin: float | None = None
-    ) -> Estimate | None:
-        shown = Hinted.answer(self, means, stratum, margin)
-        if not self._is_corrected:
-            return shown
-        return never_narrower(super().answer(means, stratum, margin), shown)
-
-    def caveat(self, seen: Seen) -> str | None:
-        sets, (_, chosen) = self._candidates(seen), self._outcome(seen)
-        again = "Create the audit again, and give it this one's export as known verdicts."
-        if chosen >= 0 and self.fields["known"]:
-            low = sets.least_share(self.sequence_risk, CORRECT)[chosen]
-            if low < self.promise - _ROUNDING:
-                return (
-                    "This cut-off was chosen by entaudit 0.2.0's test, which was too lax where "
-                    f"verdicts were known. The accuracy of at least {self.promise:g} is not "
-                    f"assured: the verdicts support only {math.floor(1000 * low) / 1000:g}. {again}"
-                )
-        if chosen < len(self.scores) - 1 and self._bounds(sets)[0][-1] >= self.promise:
-            return (
-                "This audit follows entaudit 0.2.0's tests, which gave keeping every scored link "
-                f"no fair chance, and its verdicts suggest that all could be kept. {again}"
-            )
-        return None
-
-    def _pooled(self, sets: KeptSets) -> tuple[Floats, Floats, Floats]:
-        """The accuracy with undecided links as incorrect and as correct, and the effective size."""
-        weighted = sets.known + sets.weighted
-        links = weighted.sum(axis=0)
-        size = links**2 / np.maximum(sets.spread.sum(axis=0), links / 1e6 + 1e-9)
-        links = np.maximum(links, 1e-9)
-        least, most = weighted[CORRECT] / links, (weighted[CORRECT] + weighted[UNDECIDED]) / links
-        return least, most, np.where(sets.links > sets.judged, size, math.inf)
-
-    def _estimates(self, sets: KeptSets) -> Floats:
-        least, most, _ = self._pooled(sets)
-        return (least + most) / 2
-
-    def _points(self, seen: Seen, reverse: bool, chosen: int) -> dict[int, CutOffPoint]:
-        points, sets = super()._points(seen, reverse, chosen), self._candidates(seen)
-        if chosen >= 0 and chosen not in points:
-            # It was chosen on its known links alone, with none of its others drawn.
-            low, high = (float(bounds[chosen]) for bounds in self._bounds(sets))
-            accuracy = Estimate(float(self._estimates(sets)[chosen]), low, high)
-            points[chosen] = CutOffPoint(self.scores[chosen], False, self.kept[chosen], accuracy)
-        return dict(sorted(points.items()))
-
-    def _outcome(self, seen: Seen, settled: bool = False) -> tuple[bool, int]:
-        if self.plainly_keeps_all(seen):
-            return False, len(self.scores) - 1
-        sets = self._candidates(seen)
-        least, most, size = self._pooled(sets)
-        low = clopper_pearson_low(most if settled else least, size, self.sequence_risk)
-        passes = low >= self.promise - _ROUNDING
-        return False, self._laxest(passes, certain=passes & np.isinf(size), drawn=sets.judged)
-
-    def _trend(self, seen: Seen) -> float:
-        return 0.0
-
-    def plainly_keeps_all(self, seen: Seen) -> bool:
-        least, _, size = self._pooled(self._candidates(seen))
-        tail = self.settings.tuning.far_side_share * self.sequence_risk / 2
-        return bool(clopper_pearson_low(least[-1:], size[-1:], tail)[0] >= self.promise)
-
-    def _reach(self, seen: Seen, reverse: bool, links_left: int) -> int:
-        sets = self._candidates(seen)
-        return self._within_reach(
-            accuracy=self._pooled(sets)[1],
-            needed=self.promise,
-            drawn=sets.judged,
-            links=sets.links,
-            links_left=links_left,
-        )
-
-
 def by_score(
     settings: Settings,
     frame: Frame,
@@ -515,9 +403,4 @@ def by_score(
     )
 
 
-def _revived(settings: Settings, totals: Totals, **fields: Any) -> CutOff:
-    kind = CutOff if fields.get("highest") else FormerCutOff
-    return kind(settings, totals, **fields)
-
-
-QUESTION = _revived
+QUESTION = CutOff
