@@ -39,9 +39,12 @@ class OutputVocabularies:
         self._identity = identity
         self._used: dict[str, set[str]] = defaultdict(set)
         self._meant: dict[str, set[str]] = defaultdict(set)
-        self._note({(pair.label, pair.concept) for pair in pairs})
-        doubtful = [pair for pair in pairs if self.lacks(pair.label, pair.gold)]
+        # Most links have the gold's very concept, and as a rule the others leave no doubt.
+        differing = [pair for pair in pairs if pair.concept != pair.gold]
+        self._note({(pair.label, pair.concept) for pair in differing})
+        doubtful = [pair for pair in differing if self.lacks(pair.label, pair.gold)]
         if doubtful:
+            self._note({(pair.label, pair.concept) for pair in pairs})
             self._note(all_links())
             self._note_bare_codes(pairs)
         self.uncompared = {
