@@ -28,6 +28,14 @@ class GuessedHints:
     def __bool__(self) -> bool:
         return bool(self._hints)
 
+    @property
+    def is_opinion(self) -> bool:
+        """Whether any hint is a yes or no, as a second linker's or a model's opinion is."""
+        return any(
+            len(np.unique(hint.values[~np.isnan(hint.values)])) == 2
+            for hint in self._hints.values()
+        )
+
     def values(self, hinter: Hinter, positions: Ints) -> Mapping[str, Hint]:
         rows = self._rows(positions)
         return {name: Hint(hint.values[rows], hint.ordered) for name, hint in self._hints.items()}

@@ -36,6 +36,8 @@ MARGINS = (0.1, 0.05, 0.03, 0.02)
 HOURS = (1.0, 4.0, 8.0)
 USUAL_HINTS = (0.8, 0.6, 0.93)
 """The AUCs that replays take in turn for a hint, or a score to cut off by, if none is guessed."""
+USUAL_OPINIONS = (0.87, 0.74, 0.97)
+"""The same for a yes or no, which tends to tell more than a linker's own score."""
 MODEL_ERROR = 0.18
 """About how far, as a share, the mean cost on made-up verdicts is from that on real ones."""
 _NAMES_ONLY = Hints()
@@ -204,15 +206,17 @@ def _guessing(
         links = frame.links, comparison.sides.links
         return oracles.guessed_sides(comparison.units, *links, accuracy, difference), None
     ranks: Callable[[Ints], Floats] | None = None
+    usual = USUAL_HINTS
     if chosen and (column := chosen[0].cut_off):
         ranks = ((1 + ranks_of(asker.scores(column))) / 2).take
     elif any(map(takes_hints, chosen)):
         hints = GuessedHints(asker.hinter, chosen[0].seed, at_least_one=hint_quality is not None)
         if hints:
             asker.hints_of, ranks = hints.values, hints.ranks()
+            usual = USUAL_OPINIONS if hints.is_opinion else USUAL_HINTS
     if ranks is None:
         return oracles.guessed(frame, accuracy), None
-    aucs = USUAL_HINTS if hint_quality is None else [hint_quality]
+    aucs = usual if hint_quality is None else [hint_quality]
     return guessed_judge(frame, accuracy, aucs, ranks), aucs[0]
 
 
