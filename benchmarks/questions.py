@@ -214,7 +214,12 @@ def promises(bench):
     bad_ends = along(corpus, np.where(abs(rank - 0.5) > 0.45, 0.65, 0.97))
     tagme = links("aidab_tagme")
     cases = {
-        f"{name}, 3/4 of the correct links known": (links(name), SCORES[name], 0.95, "known")
+        f"{name}, three quarters of the correct links known": (
+            links(name),
+            SCORES[name],
+            0.95,
+            "known",
+        )
         for name in ("spaccc_syncabel", "aidab_tagme")
     }
     cases |= {
