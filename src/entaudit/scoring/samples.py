@@ -200,7 +200,7 @@ def _check_version(fields: dict[str, Any], path: Path, line: int) -> None:
 def _rejection(doc_id: str, text: str, span: dict[str, Any]) -> Rejection:
     rejected = span["rejected"]
     if not (isinstance(rejected, list) and all(isinstance(each, str) for each in rejected)):
-        raise ValueError("`rejected` is no list of concepts")
+        raise ValueError("its field rejected is no list of concepts")
     return Rejection(_place(doc_id, text, span), str(span.get("concept") or ""), rejected)
 
 
