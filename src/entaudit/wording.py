@@ -1,6 +1,5 @@
 """How figures and tables are written for people. JSON and CSV keep every digit."""
 
-import re
 from collections.abc import Iterable
 
 MISSING = "–"
@@ -8,8 +7,6 @@ MODEL_SUFFIX = " (model)"
 """Ends the name of an annotator that is a model, so that the fact survives every export."""
 
 Cell = str | int
-
-_TAG = re.compile(r"</?(?:i|em|b|strong|u|sub|sup)>", re.IGNORECASE)
 
 
 class Table:
@@ -90,8 +87,3 @@ def plural(count: int, noun: str) -> str:
 def opening_words(text: str, length: int = 60) -> str:
     words = " ".join(text.split())
     return words[:length] + "…" * (len(words) > length)
-
-
-def without_tags(mention: str) -> str:
-    """A mention without its formatting tags. A power is written with a caret, as in 10^9."""
-    return _TAG.sub("", re.sub("<sup>", "^", mention, flags=re.IGNORECASE)) or mention

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from entaudit.audit.error_rows import ErrorRow
 from entaudit.audit.state import AuditState
 from entaudit.report.blocks import Block, Listing, named
-from entaudit.wording import without_tags
 
 
 def errors(state: AuditState) -> list[Block]:
@@ -16,7 +15,7 @@ def errors(state: AuditState) -> list[Block]:
     header = ("Form", "Label", "Concept", "Correction", "Wrong", "Too general", "Correct")
     rows = [
         (
-            *(without_tags(e.form), e.label, named(e.concept, e.concept_name)),
+            *(e.form, e.label, named(e.concept, e.concept_name)),
             f"{named(e.replacement_name or e.replacement, '')} ({e.stage})"
             if e.replacement
             else e.stage or "",
@@ -42,7 +41,7 @@ def _by_concept(found: Sequence[ErrorRow]) -> Listing:
     rows = [
         (
             named(own[0].concept, own[0].concept_name),
-            ", ".join(dict.fromkeys(without_tags(e.form) for e in own)),
+            ", ".join(dict.fromkeys(e.form for e in own)),
             *(
                 sum(e.wrong + e.too_general for e in own),
                 own[0].concept_forms,

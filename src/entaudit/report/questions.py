@@ -4,7 +4,7 @@ from entaudit.audit.curve import CutOffTests
 from entaudit.audit.state import AuditState
 from entaudit.audit.wins import Win
 from entaudit.report.blocks import Block, Chart, named
-from entaudit.wording import Table, decimal, level, percent, plural, shortest, whole, without_tags
+from entaudit.wording import Table, decimal, level, percent, plural, shortest, whole
 
 _CURVE_ROWS = 12
 
@@ -170,4 +170,4 @@ def _testing(state: AuditState, tests: CutOffTests) -> str:
 
 def _win(win: Win) -> tuple[str | int, ...]:
     concepts = named(win.right, win.right_name), named(win.wrong, win.wrong_name)
-    return without_tags(win.mention), win.doc_id or "", *concepts, win.spans
+    return win.mention, win.doc_id or "", *concepts, win.spans

@@ -9,7 +9,7 @@ from entaudit.report import annotators, rules
 from entaudit.report.blocks import Block, Listing
 from entaudit.report.methods import judges, lead_acts
 from entaudit.report.sections import convergence
-from entaudit.wording import Table, decimal, level, plural, without_tags
+from entaudit.wording import Table, decimal, level, plural
 
 TITLE = "Recall audit"
 
@@ -33,10 +33,7 @@ def sections(state: RecallState) -> dict[str, list[Block]]:
 
 
 def missed_table(state: RecallState, most: int | None = None) -> Table:
-    rows = [
-        (without_tags(m.form), m.label, m.found, round(m.estimate))
-        for m in state.missed_forms[:most]
-    ]
+    rows = [(m.form, m.label, m.found, round(m.estimate)) for m in state.missed_forms[:most]]
     return Listing(("Form", "Label", "Found", "In the corpus, roughly"), rows, text_columns=2)
 
 
@@ -49,9 +46,9 @@ def agreement_table(state: RecallState) -> Table | None:
 
 _LOSS = (
     "Found counts the errors in the counted passages, and the shares are estimates for the whole "
-    "corpus. A miss lowers recall. What is not a mention, or is linked although no concept fits, "
-    "lowers precision. The others lower both. Where there are concepts, a mention that has none is "
-    "no link: it can lower only recall, and is not counted here if it is no mention."
+    "corpus. A miss lowers recall, what is not a mention lowers precision, and the others lower "
+    "both. Where there are concepts, a mention that has none is no link: it can lower only "
+    "recall, and is not counted here if it is no mention."
 )
 
 
