@@ -28,9 +28,6 @@ from entaudit.scoring.matcher import MatchOutcome, MatchRules, MentionPair
 from entaudit.scoring.resampling import bootstrap_intervals, paired_test
 from entaudit.scoring.totals import ScoredMention
 
-QUICK = ("recall, simulated: long passages", "score, simulated: 12 documents")
-"""The scenarios that are quick enough for CI."""
-
 LABELS = {"Common": 0.7, "Usual": 0.24, "Scarce": 0.05, "Rare": 0.01}
 OUTCOMES = (MatchOutcome.CORRECT, *LOSSES)
 GOOD = (0.78, 0.1, 0.04, 0.01, 0.05, 0.02)
